@@ -34,11 +34,12 @@ export async function race(search: Search, challengers: readonly Candidate[]): P
     if (field.length === 1) break;
     for (const each of field) await search.validate(each, items);
     const isLast = items.length === splits.validation.length;
+    const tokensOf = (each: Candidate): number => costOf(each, items).inputTokens;
     const ranked = field.toSorted(
       (a, b) =>
         gapBetween(totalOf(b, items), totalOf(a, items)) ||
         Number(b === best) - Number(a === best) ||
-        (isLast ? costOf(a, items).inputTokens - costOf(b, items).inputTokens : 0),
+        (isLast || totalOf(a, items) === items.length ? tokensOf(a) - tokensOf(b) : 0),
     );
     const [first = best, second] = ranked;
     const others = ranked.filter((each) => each !== best);

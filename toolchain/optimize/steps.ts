@@ -58,7 +58,9 @@ export function tunedSteps({ configuredSteps, program }: Analysis): TunedStep[] 
       ?.node;
     const rows = entryOf(node, "examples")?.node;
     const examples = opened(rows);
-    const name = show((step.name && constantOf(step.name)) ?? scalarAt(node, "save_as")?.text ?? step.id);
+    const name = show(
+      (step.name && constantOf(step.name)) ?? scalarAt(node, "save_as")?.text ?? `step ${step.id}`,
+    );
     const label = labels.has(name) ? `${name} (${basename(file.path)}:${file.positionAt(start).line})` : name;
     const model = constantOf(settings.modelOf(step));
     labels.add(label);

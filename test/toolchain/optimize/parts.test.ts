@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { check } from "../../../compiler/index.js";
 import { changedFiles, writeFiles } from "../../../toolchain/optimize/files.js";
 import { labelFor, linksOf } from "../../../toolchain/optimize/moves/labels.js";
-import { instructionIn } from "../../../toolchain/optimize/moves/reflection.js";
+import { asTemplate } from "../../../toolchain/optimize/moves/reflection.js";
 import { select } from "../../../toolchain/optimize/moves/selection.js";
 import { Project } from "../../../toolchain/optimize/project.js";
 import { split } from "../../../toolchain/optimize/splits.js";
@@ -89,8 +89,7 @@ test("a reply is labelled by its place in the answer, and never under a wrong re
 
 test("a rewritten instruction reads nothing that the author's does not", (context) => {
   const { own, changed } = opened(context, { "route.yaml": ROUTE, "secret.md": "hidden" });
-  const read = (text): any =>
-    instructionIn(`<instruction>${text}</instruction>`, own.steps[0].instruction.text);
+  const read = (text): any => asTemplate(text, own.steps[0].instruction.text);
   const text = 'Not ${HOME}, ${A:-${B}}, {{> secret.md}} or {{other}}: "{{ticket}}" # 1';
   const { program } = changed(read(text));
   const { parts } = program.analysis.program.entry.body.find(({ kind }) => kind === "model").instruction;

@@ -1,16 +1,24 @@
 import { join } from "node:path";
-import { asText, type Workflow } from "../../../runtime/core/index.js";
+import { asText, filesIn, type Workflow } from "../../../runtime/core/index.js";
+import { keyOfFile } from "../../../runtime/hosts/files/source.js";
 import { shortHash } from "../../../runtime/journal/hash.js";
 import { gapBetween } from "../../eval/report/paired.js";
+import type { Ending } from "../../eval/runner.js";
 import { withChange } from "../project.js";
 import { race, totalOf } from "../race.js";
 import type { Search, TracedRun } from "../search.js";
 import { chance } from "../splits.js";
 import type { TunedStep } from "../steps.js";
-import { instructionIn, reflectionPrompt, reflectionSettings, reflectionWorkflow } from "./reflection.js";
+import {
+  asTemplate,
+  reflectionPrompt,
+  reflectionSettings,
+  reflectionWorkflow,
+  writtenIn,
+} from "./reflection.js";
 
-const MAX_FAILURES = 12;
-const MAX_SUCCESSES = 3;
+/** How many runs a reflection reads. It is shown their documents too, which are long. */
+const SHOWN = { text: { failures: 12, successes: 3 }, documents: { failures: 4, successes: 1 } };
 /** A new instruction is first tried on so many of the failures, and must do better on them. */
 const MAX_RETRIED = 6;
 const MAX_MISSES = 2;
@@ -41,32 +49,51 @@ export class InstructionMoves {
   /** Returns false if there is nothing to learn from, or the model cannot do this. */
   private async rewrite(step: TunedStep, misses: string[]): Promise<boolean> {
     const { search } = this;
-    const { best, ledger, setting, flags } = search;
+    const { best, ledger, flags } = search;
     const order = ({ item }: TracedRun): number => chance(flags.seed ?? 0, `${misses.length} ${item.id}`);
     const runs = (await search.train())
       .filter(({ visits }) => visits.some((each) => each.step === step.index))
       .toSorted((a, b) => order(a) - order(b));
-    const failures = runs.filter(({ trial }) => trial.score < 1).slice(0, MAX_FAILURES);
-    const successes = runs.filter(({ trial }) => trial.score === 1).slice(0, MAX_SUCCESSES);
+    const most = SHOWN[step.step.attach.length > 0 ? "documents" : "text"];
+    const failures = runs.filter(({ trial }) => trial.score < 1).slice(0, most.failures);
+    const successes = runs.filter(({ trial }) => trial.score === 1).slice(0, most.successes);
     if (failures.length === 0) return false;
     if (!ledger.covers([best], search.splits.validation, 2)) return !(search.isLimited = true);
 
-    const prompt = setting.secrets.mask(reflectionPrompt(search, step, [...failures, ...successes], misses));
-    const runId = `reflection-${shortHash(this.modelKey + prompt)}`;
-    const runDir = join(setting.folder, "runs", runId);
-    const job = { workflow: this.workflow, program: "reflection", inputs: { prompt }, runId, runDir };
-    const ending = await search.trials.settle(job);
     const title = `a new instruction in ${step.label}`;
-    const current = best.changes.get(step)?.instruction ?? step.instruction.text;
-    const read =
-      ending.status === "done" ? instructionIn(asText(ending.result), current) : { refusal: ending.message };
-    if ("refusal" in read) return search.refuse(title, read.refusal) ?? false;
+    const reply = await this.reflect(step, [...failures, ...successes], misses);
+    const written = reply.status === "done" ? writtenIn(asText(reply.result)) : undefined;
+    if (written === undefined) {
+      const reason = reply.status === "done" ? "--reflection-model names another" : reply.message;
+      search.refuse(title, `the reflection model gave none, and is not asked again (${reason})`);
+      this.misses.clear();
+      return false;
+    }
 
-    const candidate = search.propose(title, withChange(best.changes, step, read));
+    const read = asTemplate(written, best.changes.get(step)?.instruction ?? step.instruction.text);
+    const candidate =
+      "refusal" in read
+        ? search.refuse(title, read.refusal)
+        : search.propose(title, withChange(best.changes, step, read));
     const retried = failures.slice(0, MAX_RETRIED).map(({ item }) => item);
     if (candidate) await search.score(candidate, retried, "failed training");
     const mends = candidate && gapBetween(totalOf(candidate, retried), totalOf(best, retried)) > 0;
-    if (!mends || !search.choose(await race(search, [candidate]))) misses.push(read.instruction);
+    if (!mends || !search.choose(await race(search, [candidate]))) misses.push(written);
     return true;
+  }
+
+  private reflect(step: TunedStep, runs: readonly TracedRun[], misses: readonly string[]): Promise<Ending> {
+    const { setting, trials } = this.search;
+    const prompt = setting.secrets.mask(reflectionPrompt(this.search, step, runs, misses));
+    const sources = new Map(runs.flatMap(({ item }) => [...(item.sources ?? [])]));
+    const given = runs.flatMap(({ visits }) => visits.filter((each) => each.step === step.index).slice(0, 1));
+    const attached = step.step.attach.length > 0 ? filesIn(given.map(({ inputs }) => inputs)) : [];
+    const files = [...new Map(attached.map((file) => [keyOfFile(file), file]))].flatMap(([key, file]) =>
+      sources.has(key) ? [file] : [],
+    );
+    const inputs = { prompt, ...(files.length > 0 && { files }) };
+    const runId = `reflection-${shortHash(this.modelKey + JSON.stringify(inputs))}`;
+    const runDir = join(setting.folder, "runs", runId);
+    return trials.settle({ workflow: this.workflow, program: "reflection", inputs, sources, runId, runDir });
   }
 }
