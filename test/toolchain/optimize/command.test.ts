@@ -48,7 +48,11 @@ test("examples are found across an outage, with no request paid twice and no tes
     saved.replace("sorted\r\n", "sorted\r\n      examples: route.sort.examples.jsonl\r\n"),
   );
   const rows = read("route.sort.examples.jsonl").trim().split("\n");
-  expect(rows.map((row) => JSON.parse(row).expected.team).toSorted()).toEqual(["blue", "green", "red"]);
+  expect(rows.map((row) => String(JSON.parse(row).expected.team)).toSorted()).toEqual([
+    "blue",
+    "green",
+    "red",
+  ]);
   expect(applyPatch(saved, parsePatch(read(".spexc/optimize/route/changes.diff"))[1])).toBe(
     read("route.yaml"),
   );

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { check } from "../../../compiler/index.js";
 import { changedFiles, writeFiles } from "../../../toolchain/optimize/files.js";
@@ -12,19 +12,19 @@ import { disk } from "../../../toolchain/system/files.js";
 import { project, workflow } from "../../support/project.js";
 import { ROUTE } from "./support.js";
 
-const item = (text, expected, path = "d"): any => ({
+const item = (text, expected, path = "d") => ({
   id: text,
   path,
   inputs: { text },
   scorer: { expected },
 });
-const idsOf = (splits) => Object.values<any>(splits).map((items) => items.map(({ id }) => id));
+const idsOf = (splits) => Object.values<{ id: string }[]>(splits).map((items) => items.map(({ id }) => id));
 
 function opened(context, files) {
   const folder = project(context, files);
   const [program] = check([{ path: folder.path("route.yaml"), root: folder.dir }], disk).programs;
   const own = new Project(program);
-  const changed = (change): any => own.versionWith(new Map([[own.steps[0], change]]));
+  const changed = (change) => own.versionWith(new Map([[own.steps[0], change]]));
   return { ...folder, own, changed };
 }
 
@@ -33,7 +33,9 @@ test("a split has each row once and each label in its share, whatever the order 
     fc.property(fc.nat(), fc.integer({ min: 20, max: 60 }), (seed, count) => {
       const items = Array.from({ length: count }, (_, index) => item(`row ${index}`, index % 4 === 0));
       const splits = split([...items, item(" ROW  1", false), item("row 2", false)], { seed });
-      expect(idsOf(splits).flat().toSorted()).toEqual(items.map(({ id }) => id).toSorted());
+      expect(idsOf(splits).flat().map(String).toSorted()).toEqual(
+        items.map(({ id }) => String(id)).toSorted(),
+      );
       expect(idsOf(split(items.toReversed(), { seed }))).toEqual(idsOf(splits));
       for (const part of Object.values(splits))
         expect(Math.abs(part.filter(({ scorer }) => scorer.expected).length - part.length / 4)).toBeLessThan(
@@ -89,7 +91,7 @@ test("a reply is labelled by its place in the answer, and never under a wrong re
 
 test("a rewritten instruction reads nothing that the author's does not", (context) => {
   const { own, changed } = opened(context, { "route.yaml": ROUTE, "secret.md": "hidden" });
-  const read = (text): any => asTemplate(text, own.steps[0].instruction.text);
+  const read = (text) => asTemplate(text, own.steps[0].instruction.text);
   const text = 'Not ${HOME}, ${A:-${B}}, {{> secret.md}} or {{other}}: "{{ticket}}" # 1';
   const { program } = changed(read(text));
   const { parts } = program.analysis.program.entry.body.find(({ kind }) => kind === "model").instruction;

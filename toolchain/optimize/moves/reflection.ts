@@ -96,7 +96,11 @@ export function reflectionPrompt(
             reply,
           })),
       ),
-      ...(step !== project.steps[0] && { inputs: item.inputs }),
+      other_inputs: Object.fromEntries(
+        Object.entries(item.inputs).filter(
+          ([name]) => !visits.some((each) => each.step === step.index && name in each.inputs),
+        ),
+      ),
       result: trial.result ?? null,
       score: trial.score,
       feedback: feedbackOn(trial, item.scorer.expected),
