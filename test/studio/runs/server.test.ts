@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { byRules, startModelServer } from "../../support/model-server.js";
 import { project, workflow } from "../../support/project.js";
@@ -142,4 +142,39 @@ test("shows a turn of a chatbot", async (context) => {
     kind: "reply",
     text: "ok",
   });
+});
+
+test("shows no step after a failure that `on_error: continue` passes over", async (context) => {
+  const call = { call: { module: "check.yaml", on_error: "continue" } };
+  const check = [{ input: { prompt: "Why?", default: "no", save_as: "why" } }, { fail: "Because {{why}}" }];
+  const studio = await serve(context, {
+    "a.yaml": workflow([{ for_each: { variable: "n", in: [1], steps: [call] } }]),
+    "check.yaml": workflow([...check, { task: { instruction: "Never" } }], { name: "check" }),
+  });
+  const run = await studio.post("start", { file: "a.yaml" });
+  const detail = () => studio.get("run", { run, known: "" });
+  await expect.poll(detail).toMatchObject({ questions: [{ default: "no" }] });
+  const [{ version }] = (await detail()).questions;
+  expect(await studio.post("answer", { run, version: `${version} 1`, text: "" })).toMatch(/^409/);
+  expect(await studio.post("answer", { run, version, text: "" })).toBeNull();
+  await expect.poll(detail).toMatchObject({ status: "done", isTracing: false });
+  expect((await detail()).rows.map(({ id, status, error }) => [id, status, error])).toEqual([
+    ["1", "recovered", undefined],
+    ["1.1.1", "recovered", undefined],
+    ["1.1.1.1", "done", undefined],
+    ["1.1.1.2", "recovered", "Because no"],
+  ]);
+  expect(await studio.post("start", { file: "a.yaml", resume: { run, revision: "0" } })).toMatch(/^409/);
+});
+
+test("stores no source that has a key in it, and knows the file by its hash until that is edited", async (context) => {
+  const text = workflow([{ task: { instruction: "Hello" } }], { config: { api_key: "sk-0123456789abcdef" } });
+  const studio = await serve(context, { "a.yaml": text });
+  const [run, other] = [await studio.post("start", { file: "a.yaml" }), await studio.post("start", { file: "a.yaml" })];
+  expect(existsSync(studio.path(`${run}/programs`))).toBe(false);
+  await expect.poll(() => studio.get("run", { run, known: "" })).toMatchObject({ program: { entry: "a.yaml" } });
+  studio.write("a.yaml", text.replace("Hello", "Goodbye"));
+  await expect
+    .poll(() => studio.get("run", { run: other, known: "" }))
+    .toMatchObject({ unknown: expect.stringContaining("no copy of its program") });
 });

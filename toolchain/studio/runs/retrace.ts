@@ -84,7 +84,7 @@ export async function retrace(
   await host.stopWhenIdle();
   const error = await ending;
   const { visits, unfinished, frontier, failedRequests, recoveries: recovered, causes, changed } = host;
-  const failed = error instanceof StepFailure ? host.causeIn(failedStepOf(error) ?? "") : undefined;
+  const failed = error instanceof StepFailure ? host.blame(failedStepOf(error) ?? "") : undefined;
   return { visits, unfinished, frontier, failedRequests, recovered, causes, failed, changed };
 }
 
@@ -166,14 +166,16 @@ class Retracer implements Host, Probes {
     for (const release of this.held) release();
   }
 
-  /** The step that a failure within this id began in. A value fails between steps, soon after the probe of its own. */
-  causeIn(id: string): string | undefined {
+  /** Finds the step that a failure within this id began in. A value fails between steps, soon after the probe of its own. */
+  blame(id: string): string | undefined {
     const visits = this.visitsIn.get(id) ?? [];
     const isHandled = (visit: Visit): boolean =>
       [...outwardsFrom(visit.id)].some((each) => each.length > id.length && this.causes.has(each));
     const cause =
       visits.findLast((each) => (each.throws || this.failedSteps.has(each.id)) && !isHandled(each)) ??
       visits.findLast((each) => !this.unfinished.has(each.id));
+    // A step that broke its contract had ended, but the `return` after it was not reached.
+    if (cause) this.visits.delete(this.returns.get(cause.id) ?? "");
     return cause?.id ?? (id || undefined);
   }
 
@@ -253,7 +255,7 @@ class Retracer implements Host, Probes {
   }
 
   private noteCause(id: string): void {
-    this.causes.set(id, this.causeIn(id) ?? id);
+    this.causes.set(id, this.blame(id) ?? id);
   }
 
   private finish(id: string): void {
