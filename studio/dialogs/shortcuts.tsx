@@ -16,6 +16,7 @@ const SHORTCUTS = [
   ["Ctrl+Space", "List the names that fit at the cursor"],
   ["Ctrl+S", "Save every changed file"],
   ["Ctrl+F F8", "In the text: search, go to the next problem"],
+  ["F Shift+F", "In a run’s timeline: go to the next or previous failure"],
 ] as const;
 
 export function Shortcuts(): ReactNode {

@@ -47,7 +47,12 @@ function TopBar(): ReactNode {
         onChange={(next) => update({ view: next })}
       />
       <p className="trail">
-        {folder} {root !== undefined && "/"} <strong>{root}</strong>
+        {folder}{" "}
+        {view === "editor" && root !== undefined && (
+          <>
+            / <strong>{root}</strong>
+          </>
+        )}
       </p>
       {view === "editor" && (
         <>

@@ -170,9 +170,14 @@ test("shows no step after a failure that `on_error: continue` passes over", asyn
 test("stores no source that has a key in it, and knows the file by its hash until that is edited", async (context) => {
   const text = workflow([{ task: { instruction: "Hello" } }], { config: { api_key: "sk-0123456789abcdef" } });
   const studio = await serve(context, { "a.yaml": text });
-  const [run, other] = [await studio.post("start", { file: "a.yaml" }), await studio.post("start", { file: "a.yaml" })];
+  const [run, other] = [
+    await studio.post("start", { file: "a.yaml" }),
+    await studio.post("start", { file: "a.yaml" }),
+  ];
   expect(existsSync(studio.path(`${run}/programs`))).toBe(false);
-  await expect.poll(() => studio.get("run", { run, known: "" })).toMatchObject({ program: { entry: "a.yaml" } });
+  await expect
+    .poll(() => studio.get("run", { run, known: "" }))
+    .toMatchObject({ program: { entry: "a.yaml" } });
   studio.write("a.yaml", text.replace("Hello", "Goodbye"));
   await expect
     .poll(() => studio.get("run", { run: other, known: "" }))

@@ -53,6 +53,10 @@ export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]
       }),
     ),
   );
+  // The optimizer takes its variable from a target that nothing reads, and keeps its span.
+  const written = new Map(blocks.flat().map((step) => [savedBy(step)?.span, nameSavedBy(step)]));
+  const savedName = (step: Step): string | undefined =>
+    nameSavedBy(step) ?? (step.kind === "assign" ? undefined : written.get(savedBy(step)?.span));
   const watches: Watch[] = [];
   const probes: Probes = {
     atStep(step) {
@@ -73,7 +77,7 @@ export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]
   return { watches, probes };
 }
 
-function savedName(step: Step): string | undefined {
+function nameSavedBy(step: Step): string | undefined {
   const target = savedBy(step);
   return target?.computedName ? undefined : target?.variables.find(({ role }) => role === "named")?.name;
 }
