@@ -78,8 +78,10 @@ async function runs() {
     },
     5,
   );
-  const rows = Object.entries(figures).flatMap(([name, { spentMs: _, runs: __, ...times }]) =>
-    Object.entries(times).map(([until, ms]) => [name, until, rounded(ms)]),
+  const rows = Object.entries(figures).flatMap(([name, times]) =>
+    Object.entries(times)
+      .filter(([key]) => key !== "spentMs" && key !== "runs")
+      .map(([until, ms]) => [name, until, rounded(ms)]),
   );
   printTable("The studio's Runs view, from entering the address, in ms", ["", "Until", "Median"], rows);
 }

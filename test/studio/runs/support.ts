@@ -64,7 +64,7 @@ async function runsIn(open, context, files, answer) {
     return answer?.(body, index) ?? REPLIES[word] ?? "ok";
   });
   context.onTestFinished(() => model.close());
-  const env = Object.entries(model.env).map(([name, value]) => `${name}=${String(value)}\n`);
+  const env = Object.entries(model.env).map(([name, value]) => `${name}=${value}\n`);
   const studio = await open(context, { ...files, ".env": env.join("") });
   const { page } = studio;
   await page.getByRole("tab", { name: "Runs" }).click();

@@ -20,8 +20,9 @@ export function shownQuestion(question: RecordedQuestion): Question {
 /** A question about a call has the tool's name, and then its arguments as JSON. */
 function withCallApart(prompt: string): Pick<Question, "prompt" | "arguments"> {
   const start = prompt.indexOf(" {") + 1;
+  if (start === 0) return { prompt };
   let depth = 0;
-  for (let at = start, isInText = false; start > 0 && at < prompt.length; at += 1) {
+  for (let at = start, isInText = false; at < prompt.length; at += 1) {
     const char = prompt[at];
     if (char === "\\") at += 1;
     else if (char === '"') isInText = !isInText;
