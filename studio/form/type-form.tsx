@@ -238,7 +238,7 @@ function Details({ subject, label, reading: { kind, parts, record }, takesFocus 
     value: string,
     placeholder: string,
     revise: (text: string) => Partial<TypeParts>,
-  ) => (
+  ): ReactNode => (
     <TextBox
       subject={subject}
       label={`${name} of ${label}`}

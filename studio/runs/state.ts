@@ -2,7 +2,7 @@ import type { MouseEvent } from "react";
 import type { Start } from "../../toolchain/studio/runs/protocol.js";
 import { send } from "../api.js";
 import { saveAll } from "../state/disk.js";
-import { studio, update } from "../state/store.js";
+import { studio, unsavedFiles, update } from "../state/store.js";
 
 /** Stands for the inbox where a run's name would. No folder has it. */
 export const INBOX = "/inbox";
@@ -21,7 +21,7 @@ export async function act<Reply>(route: string, body: unknown): Promise<Reply> {
 /** A run is of the files on disk, so they must first be what the editor shows. */
 export async function saveForRun(): Promise<void> {
   await saveAll();
-  const [unsaved] = [...studio().files].find(([, { isDirty }]) => isDirty) ?? [];
+  const [unsaved] = unsavedFiles(studio());
   if (unsaved !== undefined) throw new Error(`${unsaved} could not be saved, so nothing was started.`);
 }
 

@@ -5,7 +5,7 @@ import { Dialogs } from "../dialogs/index.js";
 import { RunsView } from "../runs/index.js";
 import { saveAll } from "../state/disk.js";
 import { undoOrRedo } from "../state/history.js";
-import { hasUnsaved, update, useStudio } from "../state/store.js";
+import { unsavedFiles, update, useStudio } from "../state/store.js";
 import { IconButton } from "./controls.js";
 import { EditorView } from "./editor-view.js";
 import { Banner, Prose } from "./messages.js";
@@ -31,7 +31,7 @@ export function App(): ReactNode {
 function TopBar(): ReactNode {
   const [view, root] = [useStudio((state) => state.view), useStudio((state) => state.root)];
   const folder = useStudio((state) => state.project?.name);
-  const isDirty = useStudio(hasUnsaved);
+  const isDirty = useStudio((state) => unsavedFiles(state).length > 0);
   const canUndo = useStudio(({ history }) => history.undo.length > 0);
   const canRedo = useStudio(({ history }) => history.redo.length > 0);
   return (

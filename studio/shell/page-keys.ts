@@ -1,7 +1,7 @@
 import { saveAll } from "../state/disk.js";
 import { commitField } from "../state/drafts.js";
 import { undoOrRedo } from "../state/history.js";
-import { hasUnsaved, studio, update } from "../state/store.js";
+import { studio, unsavedFiles, update } from "../state/store.js";
 
 /** The parts of the page, and what takes the focus in each. */
 const PARTS = [".sidebar", ".canvas", ".findings", ".inspector", ".text-pane"];
@@ -31,7 +31,7 @@ export function onPageKey(event: KeyboardEvent): void {
 
 export function warnIfUnsaved(event: BeforeUnloadEvent): void {
   commitField();
-  if (hasUnsaved(studio())) event.preventDefault();
+  if (unsavedFiles(studio()).length > 0) event.preventDefault();
 }
 
 function focusNextPart(direction: -1 | 1): void {

@@ -5,7 +5,7 @@ import { startDrag } from "../graph/drag.js";
 import { kindChoices, moduleChoices, type Choice } from "../state/choices.js";
 import { defaultTarget } from "../state/edits.js";
 import { openProgram } from "../state/selection.js";
-import { showError, update, useStudio } from "../state/store.js";
+import { showError, unsavedFiles, update, useStudio } from "../state/store.js";
 import { IconButton, KindIcon } from "./controls.js";
 import { VariableChip } from "./variable-chip.js";
 
@@ -56,10 +56,7 @@ function scrollIntoView(row: HTMLElement | null): void {
 function Programs(): ReactNode {
   const [programs, root] = [useStudio((state) => state.project?.programs), useStudio((state) => state.root)];
   const unsaved = useStudio(
-    useShallow(({ files, drafts }) => [
-      ...[...files].filter(([, { isDirty, isPrompt }]) => isDirty && !isPrompt).map(([file]) => file),
-      ...[...drafts.values()].map(({ file }) => file),
-    ]),
+    useShallow((state) => unsavedFiles(state).filter((file) => !state.files.get(file)?.isPrompt)),
   );
   // An edited file stays listed, even if it has left the disk.
   const languages = new Map(programs?.map(({ file, language }) => [file, language]));

@@ -47,7 +47,7 @@ export function record(file: string, transaction: Transaction): void {
     isTyped && last?.file === file && now - (last.typedAt ?? 0) < PAUSE_MS ? last.changes : undefined;
   const entries =
     earlier && touches(earlier, transaction.changes)
-      ? undo.with(-1, { ...entry, changes: changes.compose(earlier), typedAt: now })
+      ? [...undo.slice(0, -1), { ...entry, changes: changes.compose(earlier), typedAt: now }]
       : [...undo, { ...entry, typedAt: isTyped ? now : undefined }];
   update({ history: { undo: entries, redo: [] } });
 }

@@ -106,10 +106,10 @@ export function withFile(file: string, changes: Partial<OpenFile>): Pick<Studio,
   return { files: new Map(files).set(file, { ...files.get(file)!, ...changes }) };
 }
 
-export function hasUnsaved({ files, drafts }: Studio): boolean {
-  return (
-    drafts.size > 0 || [...files.values()].some(({ isDirty, onDisk }) => isDirty || onDisk !== undefined)
-  );
+/** The files whose text here, or in a field of the form, is not what the disk holds. */
+export function unsavedFiles({ files, drafts }: Studio): string[] {
+  const edited = [...files].filter(([, { isDirty, onDisk }]) => isDirty || onDisk !== undefined);
+  return [...edited.map(([file]) => file), ...[...drafts.values()].map(({ file }) => file)];
 }
 
 export function selectedBox({ scene, selected }: Studio): Box | undefined {

@@ -49,7 +49,7 @@ test("every kind of step and agent in the schemas is in the palette, and has a f
   expect(kindsOf("step")).toEqual(Object.keys(KEYWORDS).toSorted());
   expect(kindsOf("agent")).toEqual(
     alternativesOf(additionalProperties)
-      .map(({ properties }) => properties.type.const)
+      .map(({ properties }) => String(properties.type.const))
       .toSorted(),
   );
   // `begin` is of an older form, and `user` has nothing to set.

@@ -87,7 +87,7 @@ test("a step is not added at a place of a text that has changed since", async (c
   await card("2").waitFor();
   await page.getByRole("option", { name: /^task/ }).click();
   await page.getByText("a.yaml has changed meanwhile, so nothing was done").waitFor();
-  await button("Saved").waitFor();
+  expect([await button("Saved").count(), await button("Undo").isEnabled()]).toEqual([1, false]);
 });
 
 test("the arrow keys pass over on_error's options, and the handler stays", async (context) => {
@@ -103,7 +103,7 @@ test("the arrow keys pass over on_error's options, and the handler stays", async
 });
 
 test("a folded agent gains a step, in a graph that can be read", async (context) => {
-  const text = [..."abcdef"].map(agent).join("") + agent("main");
+  const text = "a b c d e f".split(" ").map(agent).join("") + agent("main");
   const { page, button, card, saved, selected } = await openEditor(context, { "bot.yaml": text }, SMALL);
   await page.getByRole("tree").press("End");
   expect(await card("main").getAttribute("aria-expanded")).toBe("false");

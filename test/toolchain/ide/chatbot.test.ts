@@ -83,6 +83,7 @@ test.for([
   ["next: ", ["ask", "thank"]],
   ["call: pr", ["desk", "main", "thank", "price", "hand_over"]],
   ["One ${order.", ["dish"]],
+  ["if: order.", ["dish"]],
 ])("completion after %j", ([before, expected]) => {
   const { workspace, place } = at(before);
   expect(completionsAt(workspace, place).items.map(({ label }) => label)).toEqual(expected);
