@@ -46,10 +46,11 @@ function likelyReplies({ registry }: Turn, answer: ValueMap, format: ValueMap): 
   };
   const { reply, action, requests } = answer;
   const routed = (isList(requests) ? requests : []).filter(isMap).flatMap((item, index, all) => {
-    const kind = typeof item["agent"] === "string" ? registry.agent(item["agent"]).kind : undefined;
+    const kind = typeof item["agent"] === "string" ? registry.find(item["agent"])?.kind : undefined;
     // A later request puts off an agent's question.
     const isPutOff = kind === "llm" && item["status"] !== "complete" && index < all.length - 1;
-    return (kind === "llm" || kind === "kb") && !isPutOff ? replyIn(item, kind === "kb") : [];
+    const callsFirst = isList(item["calls"]) && item["calls"].length > 0;
+    return (kind === "llm" || kind === "kb") && !isPutOff && !callsFirst ? replyIn(item, kind === "kb") : [];
   });
   const aside = typeof reply === "string" && action !== "fallback" ? reply.trim() : "";
   return [aside, replyIn(answer, asks(format, "sources")), ...routed];
