@@ -87,6 +87,8 @@ test("a reply is labelled by its place in the answer, and never under a wrong re
   });
   expect(labelFor(step, links, { urgent: "FALSE", spam: true, n: "2" }, reply)).toEqual(reply);
   expect(labelFor(step, links, { urgent: true, n: 2 }, reply)).toBeUndefined();
+  const spelt = labelFor(step, { fields: new Map([["reason", []]]) }, "Lima", { ...reply, reason: "LIMA" });
+  expect(spelt).toEqual({ ...reply, reason: "Lima" });
 });
 
 test("a rewritten instruction reads nothing that the author's does not", (context) => {

@@ -26,6 +26,8 @@ const MAX_TOKENS = 8000;
 /** A run scored well if it has this share of the highest score. */
 const WELL = 0.9;
 
+type Proposal = readonly [changes: Changes, how: string];
+
 /** One way to fill the steps. */
 interface Plan extends Pick<Selection, "prefers"> {
   /** Of the most examples that a step may have. */
@@ -46,6 +48,7 @@ const FIRST_PLANS: readonly Plan[] = [
   { share: 1 / 4, prefers: "typical", from: "both" },
   { share: 1 / 2, prefers: "any", from: "traces" },
 ];
+const ORDERS = { mistakes: "hard rows", typical: "typical rows", any: "its own replies" };
 const MAX_ADDED = 4;
 
 /** The examples that a step could have, by item. */
@@ -72,7 +75,9 @@ export class ExampleMoves {
     const runs = await this.learn();
     this.round += 1;
     const proposals = this.round === 1 ? this.firstProposals() : this.refinements(runs);
-    const challengers = proposals.flatMap((changes) => search.propose(this.titleOf(changes), changes) ?? []);
+    const challengers = proposals.flatMap(
+      ([changes, how]) => search.propose(`${this.titleOf(changes)} (${how})`, changes) ?? [],
+    );
     return challengers.length > 0 && search.choose(await race(search, challengers));
   }
 
@@ -83,7 +88,7 @@ export class ExampleMoves {
     return this.chosenFor(step, { share: 1 / 2, prefers: "typical", from: "both" });
   }
 
-  private firstProposals(): Changes[] {
+  private firstProposals(): Proposal[] {
     const steps = [...this.pools.keys()];
     // Where the right replies are the labels, they would only leave out the hard rows.
     const hasOwnWording = [...this.pools.values()].some(({ labels, traces }) =>
@@ -91,16 +96,17 @@ export class ExampleMoves {
         traces.get(item)?.some(({ row }) => identityOf(row) !== identityOf(label?.row ?? null)),
       ),
     );
-    return FIRST_PLANS.filter(({ from }) => from !== "traces" || hasOwnWording).map((plan) =>
+    return FIRST_PLANS.filter(({ from }) => from !== "traces" || hasOwnWording).map((plan) => [
       steps.reduce((changes, step) => {
         const examples = this.chosenFor(step, plan);
         return examples.length > 0 ? withChange(changes, step, { examples }) : changes;
       }, this.search.best.changes),
-    );
+      ORDERS[plan.prefers],
+    ]);
   }
 
   /** Each changes one step, so that the steps before it are not paid for. */
-  private refinements(runs: readonly TracedRun[]): Changes[] {
+  private refinements(runs: readonly TracedRun[]): Proposal[] {
     const { changes } = this.search.best;
     const wrong = new Set(runs.flatMap(({ item, trial }) => (trial.score < 1 ? item.id : [])));
     return [...this.pools].flatMap(([step, { labels }]) => {
@@ -112,7 +118,8 @@ export class ExampleMoves {
         added.length > 0
           ? [...own, ...added]
           : this.chosenFor(step, { share: 1, prefers: "mistakes", from: "both" });
-      return examples.length > 0 ? [withChange(changes, step, { examples })] : [];
+      const how = added.length > 0 ? "with its mistakes" : "drawn again";
+      return examples.length > 0 ? [[withChange(changes, step, { examples }), how] as const] : [];
     });
   }
 

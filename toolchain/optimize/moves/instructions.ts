@@ -64,8 +64,10 @@ export class InstructionMoves {
     const reply = await this.reflect(step, [...failures, ...successes], misses);
     const written = reply.status === "done" ? writtenIn(asText(reply.result)) : undefined;
     if (written === undefined) {
-      const reason = reply.status === "done" ? "--reflection-model names another" : reply.message;
-      search.refuse(title, `the reflection model gave none, and is not asked again (${reason})`);
+      search.refuse(
+        title,
+        `the reflection model gave none in ${reply.runDir}, and is not asked again. --reflection-model names another`,
+      );
       this.misses.clear();
       return false;
     }
@@ -82,7 +84,11 @@ export class InstructionMoves {
     return true;
   }
 
-  private reflect(step: TunedStep, runs: readonly TracedRun[], misses: readonly string[]): Promise<Ending> {
+  private async reflect(
+    step: TunedStep,
+    runs: readonly TracedRun[],
+    misses: readonly string[],
+  ): Promise<Ending & { runDir: string }> {
     const { setting, trials } = this.search;
     const prompt = setting.secrets.mask(reflectionPrompt(this.search, step, runs, misses));
     const sources = new Map(runs.flatMap(({ item }) => [...(item.sources ?? [])]));
@@ -94,6 +100,7 @@ export class InstructionMoves {
     const inputs = { prompt, ...(files.length > 0 && { files }) };
     const runId = `reflection-${shortHash(this.modelKey + JSON.stringify(inputs))}`;
     const runDir = join(setting.folder, "runs", runId);
-    return trials.settle({ workflow: this.workflow, program: "reflection", inputs, sources, runId, runDir });
+    const job = { workflow: this.workflow, program: "reflection", inputs, sources, runId, runDir };
+    return { ...(await trials.settle(job)), runDir };
   }
 }

@@ -81,7 +81,7 @@ export function labelFor(
   if (labels.size === 0) return undefined;
   const isRight = isMap(reply) && [...labels].every(([name, label]) => isSame(lookUp(reply, name), label));
   const others = isMap(reply) && Object.keys(reply).some((name) => !labels.has(name));
-  return isRight ? reply : others ? undefined : mapOf([...labels]);
+  return isRight ? { ...reply, ...mapOf([...labels]) } : others ? undefined : mapOf([...labels]);
 }
 
 /** A table's cell is text, and a list may hold the accepted answers. */
