@@ -88,8 +88,13 @@ async function runsIn(open, context, files, answer) {
         .toBe(status),
     expectLit: (id, state) =>
       expect
-        .poll(() => page.locator(`.box:has(> [data-step="${id}"])`).getAttribute("data-tone"))
-        .toBe(state),
+        .poll(async () => {
+          const box = page.locator(`.box:has(> [data-step="${id}"])`);
+          // Only the cards in view are on the page.
+          if ((await box.count()) === 0) await button("Show everything").click();
+          return await box.evaluateAll((boxes) => boxes.map(({ dataset }) => dataset.tone));
+        })
+        .toEqual([state]),
     show: (run) => page.goto(`${studio.url}#${new URLSearchParams({ view: "runs", run }).toString()}`),
     async post(route, data) {
       const response = await page.request.post(studio.url.replace("/?", `/api/runs/${route}?`), { data });

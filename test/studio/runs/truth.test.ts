@@ -114,6 +114,7 @@ test("marks and counts the failures that a run went on after, and jumps between 
       ].flatMap((line) => line.split(", ")),
     );
   expect(await studio.row("3").innerText()).toContain("×3, 1 failed");
+  await studio.button("Show everything").click();
   expect(await page.locator('[data-step="4"]').innerText()).toContain("×2, 1 failed");
   await studio.expectLit("3.*.1", "recovered");
 
