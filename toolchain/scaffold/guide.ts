@@ -26,6 +26,7 @@ const COMMON_TOOLS = [
   "web_fetch_and_parse_urls",
   "http_request",
   "extract_text_from_file",
+  "slack_send_message",
   "paper_search",
   "execute_python_code",
   "shell_run",
@@ -35,13 +36,23 @@ const COMMON_TOOLS = [
 export function languageGuide(): string {
   return [
     excerpt("new", "Good practice"),
-    excerpt("language", "Steps", "Tool steps", "Templates", "Expressions", "Dates", "Contracts"),
+    excerpt(
+      "language",
+      "Steps",
+      "Limits of loops",
+      "Tool steps",
+      "Templates",
+      "Expressions",
+      "Dates",
+      "Contracts",
+    ),
     `The only functions are: ${FUNCTION_NAMES.join(" ")}. The only methods are: ${METHOD_NAMES.join(" ")}.`,
     excerpt("types", "Notation"),
     excerpt("prompts", "Sections"),
     excerpt("documents", "Attaching"),
     excerpt("sandbox", "Your files"),
     excerpt("time", "Time and events", "Triggers"),
+    excerpt("services", "HTTP requests"),
     excerpt("untrusted-text", "Guards"),
     keyReference(workflowJsonSchema()),
     toolReference(),
@@ -53,13 +64,14 @@ function keyReference(file: Schema): string {
   const maps = [["A file", file], ["config", file.properties?.["config"] ?? {}], ...keysOf(steps)] as const;
   const described = new Set<string>();
   const lines = maps.map(([name, map]) => {
-    const keys = keysOf(map).map(([key, { description = "" }]) => {
-      const line = `${key}: ${description}`;
-      return described.has(line) ? `\n  - ${key}` : (described.add(line), `\n  - ${line}`);
-    });
-    return `- ${name}: ${map.description ?? ""}${keys.join("")}`;
+    const keys = keysOf(map).map(([key, { description = "" }]) => ({ key, line: `${key}: ${description}` }));
+    const known = keys.filter(({ line }) => described.has(line)).map(({ key }) => key);
+    const own = keys.map(({ line }) => line).filter((line) => !described.has(line));
+    for (const line of own) described.add(line);
+    const rest = known.length > 0 ? [`As above: ${known.join(", ")}`] : [];
+    return [`- ${name}: ${map.description ?? ""}`, ...own, ...rest].join("\n  - ");
   });
-  return `## Every key\n\nA key is described where it first appears.\n\n${lines.join("\n")}`;
+  return `## Every key\n\n${lines.join("\n")}`;
 }
 
 function keysOf({ properties = {}, anyOf = [] }: Schema): [string, Schema][] {
