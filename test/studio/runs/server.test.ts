@@ -168,9 +168,8 @@ test("shows no step after a failure that `on_error: continue` passes over", asyn
 });
 
 test("stores no source that has a key in it, and knows the file by its hash until that is edited", async (context) => {
-  const text = workflow([{ task: { instruction: "Hello" } }], {
-    parameters: { api_key: "sk-0123456789abcdef" },
-  });
+  // The checker refuses a key in a value, but does not read comments.
+  const text = `# api_key: abcd1234efgh\n${ONE_STEP}`;
   const studio = await serve(context, { "a.yaml": text });
   const [run, other] = [
     await studio.post("start", { file: "a.yaml" }),
