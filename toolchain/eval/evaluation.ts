@@ -60,12 +60,7 @@ export function evaluate(setting: Setting, onTrial: (trial: Trial) => void): Pro
     // Identical items each get a sample of their own.
     const sample = (samples.get(key) ?? 0) + 1;
     samples.set(key, sample);
-    const jobAt = (each: string): Job => jobFor(setting, arm, item, each, sample);
-    const former =
-      setting.formerHash &&
-      jobAt(keyOfTrial(setting, arm, item, setting.formerHash, formerDefinition(arm, setting.environment)));
-    const job = former && (await isReproducible(setting.runner, former)) ? former : jobAt(key);
-    const trial = await tryItem(setting, arm, item, job);
+    const trial = await tryItem(setting, arm, item, await findJob(setting, arm, item, sample, key));
     onTrial(trial);
     return trial;
   };
@@ -74,9 +69,19 @@ export function evaluate(setting: Setting, onTrial: (trial: Trial) => void): Pro
   );
 }
 
-/** Where the arm's first run on the item is, or would be. */
-export function runDirOf(setting: Setting, arm: Arm, item: DataItem): string {
-  return jobFor(setting, arm, item, keyOfTrial(setting, arm, item), 1).runDir;
+/** The arm's run on the item, which is that of spexc 0.1.0 if it left one that still holds. */
+export async function findJob(
+  setting: Setting,
+  arm: Arm,
+  item: DataItem,
+  sample: number = 1,
+  key: string = keyOfTrial(setting, arm, item),
+): Promise<Job> {
+  const jobAt = (each: string): Job => jobFor(setting, arm, item, each, sample);
+  const former =
+    setting.formerHash &&
+    jobAt(keyOfTrial(setting, arm, item, setting.formerHash, formerDefinition(arm, setting.environment)));
+  return former && (await isReproducible(setting.runner, former)) ? former : jobAt(key);
 }
 
 function keyOfTrial(

@@ -2,7 +2,7 @@ import type { Budget } from "../../runtime/core/index.js";
 import { addCall, addSpend, NO_SPEND, type Spend } from "../../runtime/journal/history.js";
 import type { DataItem } from "../eval/data/index.js";
 import { sum } from "../eval/report/statistics.js";
-import { meanOf, type Candidate } from "./candidate.js";
+import { meanSpendOf, type Candidate } from "./candidate.js";
 import type { Replies } from "./replies.js";
 
 /** The held-out items may cost more than those seen so far. */
@@ -35,15 +35,20 @@ export class Ledger {
     if (!isFree) this.spend = addSpend(this.spend, own);
   }
 
-  /** Whether the candidates can be scored on the items `times` over, and any of them then be tested. */
-  covers(candidates: readonly Candidate[], items: readonly DataItem[], times: number = 1): boolean {
+  /** Whether the candidates can be scored on the items `times` over, `more` be spent, and any of them then be tested. */
+  covers(
+    candidates: readonly Candidate[],
+    items: readonly DataItem[],
+    times: number = 1,
+    more: readonly Spend[] = [],
+  ): boolean {
     return (["calls", "tokens", "usd"] as const).every((amount) => {
       const costOf = (candidate: Candidate): number => AMOUNTS[amount](this.costOfTrial(candidate));
       const planned = candidates.map(
         (each) => costOf(each) * items.filter((item) => !each.trials.has(item)).length,
       );
       const test = this.testSize * (costOf(this.original) + Math.max(...candidates.map(costOf)));
-      const needed = AMOUNTS[amount](this.spend) + times * sum(planned) + MARGIN * test;
+      const needed = sum([this.spend, ...more].map(AMOUNTS[amount])) + times * sum(planned) + MARGIN * test;
       return needed <= (this.budget[amount] ?? Infinity);
     });
   }
@@ -51,6 +56,6 @@ export class Ledger {
   /** Until a candidate has run, it is taken to cost what the original does. */
   costOfTrial(candidate: Candidate): Spend {
     const { trials } = candidate.trials.size > 0 ? candidate : this.original;
-    return meanOf([...trials.values()].map(({ usage, judgeUsage }) => addSpend(usage, judgeUsage)));
+    return meanSpendOf([...trials.values()].map(({ usage, judgeUsage }) => addSpend(usage, judgeUsage)));
   }
 }

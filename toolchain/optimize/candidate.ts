@@ -2,6 +2,7 @@ import type { Spend } from "../../runtime/journal/history.js";
 import type { DataItem } from "../eval/data/index.js";
 import type { Trial } from "../eval/evaluation.js";
 import { totalOf } from "../eval/report/report.js";
+import { sum } from "../eval/report/statistics.js";
 import type { Version } from "./project.js";
 
 /** A version of the workflow, with the items that it has been scored on so far. */
@@ -24,7 +25,11 @@ export function scoresOf(candidate: Candidate, items: readonly DataItem[]): numb
   return trialsOf(candidate, items).map(({ score }) => score);
 }
 
-export function meanOf(spends: readonly Spend[]): Spend {
+export function totalScoreOf(candidate: Candidate, items: readonly DataItem[]): number {
+  return sum(scoresOf(candidate, items));
+}
+
+export function meanSpendOf(spends: readonly Spend[]): Spend {
   const { calls, inputTokens, outputTokens, usd } = totalOf(spends);
   const count = Math.max(1, spends.length);
   return {
@@ -37,7 +42,7 @@ export function meanOf(spends: readonly Spend[]): Spend {
 
 /** What one run costs, without the scoring. */
 export function costOf(candidate: Candidate, items: readonly DataItem[]): Spend {
-  return meanOf(trialsOf(candidate, items).map(({ usage }) => usage));
+  return meanSpendOf(trialsOf(candidate, items).map(({ usage }) => usage));
 }
 
 /** A model with no price is taken to be cheaper, since the user has named it as one to try. */

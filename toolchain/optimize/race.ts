@@ -1,7 +1,6 @@
 import type { DataItem } from "../eval/data/index.js";
 import { comparePaired, gapBetween } from "../eval/report/paired.js";
-import { sum } from "../eval/report/statistics.js";
-import { costOf, isCheaper, scoresOf, type Candidate } from "./candidate.js";
+import { costOf, isCheaper, scoresOf, totalScoreOf, type Candidate } from "./candidate.js";
 import type { Search } from "./search.js";
 
 const FIRST_ROUND = 8;
@@ -37,9 +36,9 @@ export async function race(search: Search, challengers: readonly Candidate[]): P
     const tokensOf = (each: Candidate): number => costOf(each, items).inputTokens;
     const ranked = field.toSorted(
       (a, b) =>
-        gapBetween(totalOf(b, items), totalOf(a, items)) ||
+        gapBetween(totalScoreOf(b, items), totalScoreOf(a, items)) ||
         Number(b === best) - Number(a === best) ||
-        (isLast || totalOf(a, items) === items.length ? tokensOf(a) - tokensOf(b) : 0),
+        (isLast || totalScoreOf(a, items) === items.length ? tokensOf(a) - tokensOf(b) : 0),
     );
     const [first = best, second] = ranked;
     const others = ranked.filter((each) => each !== best);
@@ -58,16 +57,15 @@ export async function race(search: Search, challengers: readonly Candidate[]): P
 export async function keepsScore(search: Search, candidate: Candidate): Promise<boolean> {
   const { best, ledger, splits } = search;
   for (const items of [splits.validation.slice(0, 1), ...roundsOf(splits.validation)]) {
-    if (!ledger.covers([best, candidate], items)) return !(search.isLimited = true);
+    if (!ledger.covers([best, candidate], items)) {
+      search.isLimited = true;
+      return false;
+    }
     for (const each of [best, candidate]) await search.validate(each, items);
     if (items.length > 1 && (trails(candidate, best, items) || !isCheaper(candidate, best, items)))
       return false;
   }
-  return gapBetween(totalOf(candidate, splits.validation), totalOf(best, splits.validation)) >= 0;
-}
-
-export function totalOf(candidate: Candidate, items: readonly DataItem[]): number {
-  return sum(scoresOf(candidate, items));
+  return gapBetween(totalScoreOf(candidate, splits.validation), totalScoreOf(best, splits.validation)) >= 0;
 }
 
 /** The first quarter of the items, the first half, and all of them. */

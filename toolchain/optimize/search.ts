@@ -4,10 +4,9 @@ import type { DataItem } from "../eval/data/index.js";
 import type { Trial } from "../eval/evaluation.js";
 import { percent, shortened } from "../eval/report/summary.js";
 import { Ledger } from "./budget.js";
-import { trialsOf, type Candidate } from "./candidate.js";
+import { totalScoreOf, trialsOf, type Candidate } from "./candidate.js";
 import type { OptimizeFlags } from "./flags.js";
 import type { Changes, Project } from "./project.js";
-import { totalOf } from "./race.js";
 import type { SearchSetting } from "./setting.js";
 import type { Splits } from "./splits.js";
 import type { Visit } from "./traces.js";
@@ -59,7 +58,7 @@ export class Search {
 
   /** No candidate could score more on the validation items. */
   get isPerfect(): boolean {
-    return totalOf(this.best, this.splits.validation) === this.splits.validation.length;
+    return totalScoreOf(this.best, this.splits.validation) === this.splits.validation.length;
   }
 
   /** Runs the original on the training items, and throws if nothing could come of the search. */
@@ -134,7 +133,7 @@ export class Search {
   async score(candidate: Candidate, items: readonly DataItem[], split: string): Promise<void> {
     if (items.every((item) => candidate.trials.has(item))) return;
     const failed = (await this.trials.score(candidate, items)).filter(({ status }) => status !== "scored");
-    const score = `${percent(totalOf(candidate, items) / items.length)} on ${counted(items.length, `${split} item`)}`;
+    const score = `${percent(totalScoreOf(candidate, items) / items.length)} on ${counted(items.length, `${split} item`)}`;
     this.progress.say(
       `#${candidate.number} ${candidate.title}: ${score} [${describeSpend(this.ledger.spend)}]`,
     );

@@ -1,4 +1,5 @@
-import { identityOf, mapFiles, obtain } from "../../runtime/core/index.js";
+import { EXPECTED } from "../../compiler/3-ir/prompt.js";
+import { identityOf, mapFiles, obtain, type Value, type ValueMap } from "../../runtime/core/index.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { shortHash } from "../../runtime/journal/hash.js";
@@ -21,14 +22,21 @@ const SIZES: Readonly<Record<Name, { share: number; fewest: number; most: number
   train: { share: 3, fewest: 3, most: 100 },
 };
 
-/** Rows with the same inputs count once, in the split that is named first above. The order of the rows has no effect. */
-export function split(items: readonly DataItem[], flags: OptimizeFlags): Splits {
+/**
+ * Rows with the same inputs count once, in the split that is named first above. The order of the rows has no effect.
+ * A row that is among the workflow's `examples`, as after `--write`, is not judged on, since the prompt has its answer.
+ */
+export function split(
+  items: readonly DataItem[],
+  flags: OptimizeFlags,
+  examples: readonly ValueMap[] = [],
+): Splits {
   const { seed = 0 } = flags;
   const paths: Partial<Record<Name, string>> = { test: flags.test, validation: flags.validation };
   const seen = new Set<string>();
   const distinct = (isWanted: (item: DataItem) => boolean): DataItem[] =>
     stratified(
-      items.filter((item) => isWanted(item) && seen.size < seen.add(inputsOf(item)).size),
+      items.filter((item) => isWanted(item) && seen.size < seen.add(keyOfInputs(item.inputs)).size),
       seed,
     );
   const splits: Record<Name, DataItem[]> = { test: [], validation: [], train: [] };
@@ -39,12 +47,34 @@ export function split(items: readonly DataItem[], flags: OptimizeFlags): Splits 
     const share = SIZES[name].share / sum(open.slice(index).map((each) => SIZES[each].share));
     splits[name] = rest.splice(0, Math.min(SIZES[name].most, Math.round(rest.length * share)));
   }
+  const shown = shownIn(examples, [...Object.values(splits).flat(), ...rest]);
+  for (const name of ["test", "validation"] as const)
+    splits[name] = splits[name].filter((item) => !shown.has(item));
   const short = NAMES.find((name) => splits[name].length < SIZES[name].fewest);
   if (short)
     throw new UsageError(
       `the data has ${counted(seen.size, "row")} with distinct inputs, which leaves ${splits[short].length} for the ${short} split. It needs at least ${SIZES[short].fewest}`,
     );
   return splits;
+}
+
+/** An example has only the inputs that its step reads. If several rows agree in those, it is none of them. */
+function shownIn(examples: readonly ValueMap[], items: readonly DataItem[]): Set<DataItem> {
+  const indexes = new Map<string, Map<string, DataItem[]>>();
+  return new Set(
+    examples.flatMap((example) => {
+      const names = Object.keys(example).filter((name) => name !== EXPECTED);
+      const shared = names.filter((name) => items.some(({ inputs }) => Object.hasOwn(inputs, name)));
+      const keyOf = (values: ValueMap): string => keyOfInputs(shared.map((name) => values[name] ?? null));
+      const index = obtain(indexes, identityOf(shared), () => {
+        const rows = new Map<string, DataItem[]>();
+        for (const item of items) obtain(rows, keyOf(item.inputs), () => []).push(item);
+        return rows;
+      });
+      const same = index.get(keyOf(example)) ?? [];
+      return same.length === 1 ? same : [];
+    }),
+  );
 }
 
 /** From 0 to 1, and the same for the same arguments. */
@@ -58,7 +88,7 @@ function stratified(items: readonly DataItem[], seed: number): DataItem[] {
   for (const item of items)
     obtain(classes, identityOf(item.scorer.expected ?? null), () => []).push({
       item,
-      order: chance(seed, inputsOf(item)),
+      order: chance(seed, keyOfInputs(item.inputs)),
     });
   return [...classes]
     .flatMap(([label, members]) =>
@@ -71,7 +101,7 @@ function stratified(items: readonly DataItem[], seed: number): DataItem[] {
 }
 
 /** Case, spacing and the names of files do not make another row. */
-function inputsOf({ inputs }: DataItem): string {
+function keyOfInputs(inputs: Value): string {
   const unnamed = mapFiles(inputs, (file) => ({ ...file, name: "" }));
   return identityOf(mapTexts(unnamed, (text) => text.normalize().toLowerCase().replace(/\s+/g, " ").trim()));
 }

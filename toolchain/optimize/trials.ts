@@ -1,12 +1,11 @@
 import { rmSync } from "node:fs";
 import { obtain } from "../../runtime/core/index.js";
-import { commandLine } from "../../runtime/hosts/display.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { readRunIfAny } from "../../runtime/journal/reader.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { armsOf } from "../eval/arms.js";
 import type { DataItem } from "../eval/data/index.js";
-import { evaluate, runDirOf, type Trial } from "../eval/evaluation.js";
+import { evaluate, findJob, type Trial } from "../eval/evaluation.js";
 import type { Ending, Job } from "../eval/runner.js";
 import type { Setting } from "../eval/setting.js";
 import { loadProgram } from "../system/load.js";
@@ -50,7 +49,8 @@ export class Trials {
   async adoptEvaluation(items: readonly DataItem[]): Promise<void> {
     const [arm] = this.setting.arms;
     for (const item of items) {
-      const history = arm && (await readRunIfAny(localStore, runDirOf(this.evaluation, arm, item)));
+      const job = arm && (await findJob(this.evaluation, arm, item));
+      const history = job && (await readRunIfAny(localStore, job.runDir));
       if (!history) continue;
       // One that failed may have met an outage, so it is run again.
       if (history.end?.status === "done") this.evaluated.add(item);
@@ -92,7 +92,7 @@ export class Trials {
   }
 
   private get evaluation(): Setting {
-    return { ...this.setting, folder: this.setting.evaluationFolder };
+    return { ...this.setting, ...this.setting.evaluation };
   }
 
   private build(candidate: Candidate): Promise<{ version: Setting; tracer: Tracer }> {
@@ -130,7 +130,6 @@ export class Trials {
 
   /** A candidate that cannot finish scores 0. If the original did, any candidate could seem to beat it. */
   private checkOriginal(items: readonly DataItem[]): void {
-    const { file, data } = this.setting;
     const stuck = items.flatMap((item) => {
       const trial = this.original.trials.get(item);
       return trial && isStuck(trial) ? [{ item, trial }] : [];
@@ -139,11 +138,10 @@ export class Trials {
     if (!first) return;
     // Their replies are kept, so to run them again costs nothing.
     for (const { trial } of stuck) rmSync(trial.runDir, { recursive: true, force: true });
-    const command = commandLine(["spexc", "eval", file, ...new Set(data.items.map(({ path }) => path))]);
     const [reason] = (first.trial.message ?? "").split("\n");
     const other = first.trial.status === "failed" ? " If the tool changes nothing, mark it `@readonly`." : "";
     throw new UsageError(
-      `${first.item.place}: the search cannot run this item: ${reason}\nA search runs no side effect and asks no person. \`${command}\` does, and the search then reuses its runs.${other}`,
+      `${first.item.place}: the search cannot run this item: ${reason}\nA search runs no side effect and asks no person. \`spexc eval\` does. Run it with the same files and flags for the data and the tools, and the search reuses its runs from ${this.evaluation.folder}.${other}`,
     );
   }
 }

@@ -82,6 +82,17 @@ test("items are paired wherever their rows have moved, and by today's scorer", a
   ]);
 });
 
+test("results of another form do not count as mended, which would hide a drop", async (context) => {
+  const user = await evaluation(context, { "d.jsonl": doubles(20) }, hurried);
+  const { report: first } = await user.evaluate(["ask.yaml", "d.jsonl"]);
+  for (const { trials } of first.items) trials[0].result = `Twice that is ${trials[0].result}`;
+  user.write("old.json", JSON.stringify(first));
+  user.write("ask.yaml", HURRY);
+  const { code, report } = await user.evaluate(["ask.yaml", "d.jsonl", "--baseline", "old.json"]);
+  expect(report.arms[0].score.mean).toBe(0.6);
+  expect([code, report.gates[0].reason]).toEqual([1, expect.stringContaining("Only 0 of 20 items")]);
+});
+
 test("the marks of another rubric are not compared, and an unfinished evaluation passes no gate", async (context) => {
   const judge = (body) => (/Rubric/.test(lastText(body)) ? '{"reason": "fine", "mark": 1}' : doubling(body));
   const user = await evaluation(context, { "d.jsonl": doubles(5), "a.md": "Right", "b.md": "Polite" }, judge);

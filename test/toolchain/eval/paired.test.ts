@@ -36,6 +36,10 @@ test("for graded scores it counts the choices of signs that change the sum as mu
   );
 });
 
+test("a small drop in thousands of items is not lost beside one large gain", () => {
+  expect(comparePaired([1, ...times(5000, 0.9)], [0, ...times(5000, 1)]).change).toBe("worse");
+});
+
 test("a comparison that could not have shown a drop does not pass", () => {
   const passes = (compared, couldBreak, items, paired = changed(0, 0, compared)) =>
     againstBaseline(

@@ -109,6 +109,23 @@ test("a gain on the validation items alone changes nothing, and the budget holds
   expect(existsSync(path(".spexc/optimize/route/changes.diff"))).toBe(false);
 });
 
+test("a reflection that would spend the test's share is not made, and the author's examples are not tested on", async (context) => {
+  const rows = tickets(12).map(({ ticket }) => ({ ticket, expected: { team: "red" } }));
+  const files = {
+    "route.yaml": ROUTE.replace("      save_as", "      examples: e.jsonl\n$&"),
+    "e.jsonl": jsonLines(rows),
+  };
+  const { optimize, requests } = await optimization(context, files, learner);
+  const { code, stderr, report } = await optimize(
+    ..."--search instruction --reflection-model gpt-4o --budget-usd 0.04".split(" "),
+  );
+  expect(code, stderr).toBe(0);
+  expect(report).toMatchObject({ verdict: "unchanged", isLimited: true });
+  expect(new Set(requests.map(({ model }) => model))).toEqual(new Set(["gpt-4.1"]));
+  const { test: held, validation } = report.splits;
+  expect([...held, ...validation].filter((id) => Number(id) <= rows.length)).toEqual([]);
+});
+
 test("no side effect is run, and an inner step learns from the runs that scored well", async (context) => {
   const tools = `import { appendFileSync } from "node:fs";
 /** Opens a case. */
@@ -138,7 +155,7 @@ export function tell(team: string): string { appendFileSync("acted", "t"); retur
   const refused = await optimize("--search", "examples");
   expect(refused.code).toBe(2);
   expect(refused.stderr).toMatch(
-    /d.jsonl.*open_case may have a side effect.*`spexc eval route.yaml d.jsonl`/s,
+    /d.jsonl.*open_case may have a side effect.*`spexc eval` does.* from .spexc.evals.route\./s,
   );
   expect(existsSync(path("acted"))).toBe(false);
 

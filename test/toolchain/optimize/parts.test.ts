@@ -56,6 +56,20 @@ test("a row of a fixed test split is in no other, and too few rows are refused",
   );
 });
 
+test("a row that is an example already is not judged on, and moves no other row", () => {
+  const rows = Array.from({ length: 30 }, (_, index) => ({
+    ...item(`row ${index}`, "x"),
+    inputs: { text: `row ${index}`, language: "en" },
+  }));
+  const before = split(rows, {});
+  const examples = [before.test[0], before.validation[0]].map(({ id }) => ({ text: id, topic: "own" }));
+  expect(split(rows, {}, [...examples, { language: "en" }, { topic: "own" }])).toEqual({
+    test: before.test.slice(1),
+    validation: before.validation.slice(1),
+    train: before.train,
+  });
+});
+
 test("examples cover the labels, prefer mistakes, and keep to their tokens", () => {
   const pool = Array.from({ length: 12 }, (_, index) => ({
     item: `${index}`,

@@ -28,7 +28,7 @@ export interface Comparison {
   readonly rescored: readonly string[];
   readonly added: readonly string[];
   readonly removed: readonly string[];
-  /** The baseline has no score for them, or only that of another judge or command. */
+  /** The baseline has no score for them, or only that of another judge, command or form of result. */
   readonly unscored: readonly string[];
 }
 
@@ -46,21 +46,25 @@ export async function compareWithBaseline(
   const earlierArm = baseline.arms.findIndex((each) => each === counterpart);
   const partners = partnersOf(report.items, baseline.items);
 
-  const changes: Change[] = [];
-  const [rescored, unscored]: [string[], string[]] = [[], []];
+  const pairs: (Change & { readonly reported: number })[] = [];
   for (const [index, item] of report.items.entries()) {
     const earlier = partners.get(item);
     const given = setting.data.items[index];
     if (!earlier || !own || !given) continue;
     const { status, score = 0, result = null } = earlier.trials[earlierArm] ?? {};
     // A failure would count as mended, and so hide an item that broke.
-    let before = status === "scored" ? score : undefined;
-    if (before !== undefined && (item.scorerHash === undefined || item.scorerHash !== earlier.scorerHash))
-      before = await scoreAgain(setting, own, given, result);
-    if (before === undefined) unscored.push(item.id);
-    else changes.push({ id: item.id, before, after: item.trials[arm]?.score ?? 0 });
-    if (before !== undefined && gapBetween(before, score) !== 0) rescored.push(item.id);
+    if (status !== "scored") continue;
+    const isSameScorer = item.scorerHash !== undefined && item.scorerHash === earlier.scorerHash;
+    const before = isSameScorer ? score : await scoreAgain(setting, own, given, result);
+    if (before !== undefined)
+      pairs.push({ id: item.id, reported: score, before, after: item.trials[arm]?.score ?? 0 });
   }
+  // So would results of another form, as when a field has been renamed.
+  const lowered = pairs.filter(({ before, reported }) => gapBetween(before, reported) < 0);
+  const isOutdated = lowered.length * 2 > pairs.filter(({ reported }) => reported > 0).length;
+  const compared = isOutdated ? [] : pairs;
+  const ids = new Set(compared.map(({ id }) => id));
+  const changes = compared.map(({ id, before, after }): Change => ({ id, before, after }));
 
   const moved = (sign: number): Change[] =>
     changes
@@ -74,10 +78,12 @@ export async function compareWithBaseline(
     test: changes.length > 0 ? comparePaired(now, then) : undefined,
     broke: moved(-1),
     mended: moved(1),
-    rescored,
+    rescored: compared
+      .filter(({ before, reported }) => gapBetween(before, reported) !== 0)
+      .map(({ id }) => id),
     added: report.items.filter((item) => !partners.has(item)).map(({ id }) => id),
     removed: baseline.items.filter((item) => !taken.has(item)).map(({ id }) => id),
-    unscored,
+    unscored: report.items.filter((item) => partners.has(item) && !ids.has(item.id)).map(({ id }) => id),
   };
 }
 

@@ -44,7 +44,10 @@ export function gapBetween(score: number, other: number): number {
 function chanceOfGain(gaps: readonly number[]): number {
   const largest = gaps.reduce((most, gap) => Math.max(most, Math.abs(gap)), 0);
   const steps = Math.max(1, Math.min(STEPS, Math.floor(MAX_WORK / gaps.length ** 2)));
-  const weights = gaps.map((gap) => Math.sign(gap) * Math.round((Math.abs(gap) / largest) * steps));
+  // Many small gaps must not be rounded away beside one large one.
+  const weights = gaps.map(
+    (gap) => Math.sign(gap) * Math.max(1, Math.round((Math.abs(gap) / largest) * steps)),
+  );
   const lost = -sum(weights.filter((weight) => weight < 0));
   // The chance of each loss up to that one.
   const chances = new Float64Array(lost + 1).fill(1, 0, 1);

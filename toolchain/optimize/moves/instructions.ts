@@ -4,13 +4,15 @@ import { keyOfFile } from "../../../runtime/hosts/files/source.js";
 import { shortHash } from "../../../runtime/journal/hash.js";
 import { gapBetween } from "../../eval/report/paired.js";
 import type { Ending } from "../../eval/runner.js";
+import { totalScoreOf } from "../candidate.js";
 import { withChange } from "../project.js";
-import { race, totalOf } from "../race.js";
+import { race } from "../race.js";
 import type { Search, TracedRun } from "../search.js";
 import { chance } from "../splits.js";
 import type { TunedStep } from "../steps.js";
 import {
   asTemplate,
+  reflectionCost,
   reflectionPrompt,
   reflectionSettings,
   reflectionWorkflow,
@@ -49,7 +51,7 @@ export class InstructionMoves {
   /** Returns false if there is nothing to learn from, or the model cannot do this. */
   private async rewrite(step: TunedStep, misses: string[]): Promise<boolean> {
     const { search } = this;
-    const { best, ledger, flags } = search;
+    const { best, ledger, flags, setting } = search;
     const order = ({ item }: TracedRun): number => chance(flags.seed ?? 0, `${misses.length} ${item.id}`);
     const runs = (await search.train())
       .filter(({ visits }) => visits.some((each) => each.step === step.index))
@@ -58,10 +60,17 @@ export class InstructionMoves {
     const failures = runs.filter(({ trial }) => trial.score < 1).slice(0, most.failures);
     const successes = runs.filter(({ trial }) => trial.score === 1).slice(0, most.successes);
     if (failures.length === 0) return false;
-    if (!ledger.covers([best], search.splits.validation, 2)) return !(search.isLimited = true);
+    const shown = [...failures, ...successes];
+    const prompt = setting.secrets.mask(reflectionPrompt(search, step, shown, misses));
+    const retried = failures.slice(0, MAX_RETRIED).map(({ item }) => item);
+    const planned = [reflectionCost(setting, flags, prompt), ...retried.map(() => ledger.costOfTrial(best))];
+    if (!ledger.covers([best], search.splits.validation, 2, planned)) {
+      search.isLimited = true;
+      return false;
+    }
 
     const title = `a new instruction in ${step.label}`;
-    const reply = await this.reflect(step, [...failures, ...successes], misses);
+    const reply = await this.reflect(step, shown, prompt);
     const written = reply.status === "done" ? writtenIn(asText(reply.result)) : undefined;
     if (written === undefined) {
       search.refuse(
@@ -77,9 +86,8 @@ export class InstructionMoves {
       "refusal" in read
         ? search.refuse(title, read.refusal)
         : search.propose(title, withChange(best.changes, step, read));
-    const retried = failures.slice(0, MAX_RETRIED).map(({ item }) => item);
     if (candidate) await search.score(candidate, retried, "failed training");
-    const mends = candidate && gapBetween(totalOf(candidate, retried), totalOf(best, retried)) > 0;
+    const mends = candidate && gapBetween(totalScoreOf(candidate, retried), totalScoreOf(best, retried)) > 0;
     if (!mends || !search.choose(await race(search, [candidate]))) misses.push(written);
     return true;
   }
@@ -87,10 +95,9 @@ export class InstructionMoves {
   private async reflect(
     step: TunedStep,
     runs: readonly TracedRun[],
-    misses: readonly string[],
+    prompt: string,
   ): Promise<Ending & { runDir: string }> {
     const { setting, trials } = this.search;
-    const prompt = setting.secrets.mask(reflectionPrompt(this.search, step, runs, misses));
     const sources = new Map(runs.flatMap(({ item }) => [...(item.sources ?? [])]));
     const given = runs.flatMap(({ visits }) => visits.filter((each) => each.step === step.index).slice(0, 1));
     const attached = step.step.attach.length > 0 ? filesIn(given.map(({ inputs }) => inputs)) : [];

@@ -3,6 +3,7 @@
 import { showType } from "../../../compiler/3-ir/types.js";
 import {
   defineWorkflow,
+  estimateTextTokens,
   resolve,
   toJson,
   z,
@@ -10,6 +11,7 @@ import {
   type Value,
   type Workflow,
 } from "../../../runtime/core/index.js";
+import type { Spend } from "../../../runtime/journal/history.js";
 import { mapTexts } from "../../../runtime/journal/search.js";
 import { modelSettingsOf } from "../../eval/baselines.js";
 import { feedbackOn } from "../../eval/feedback.js";
@@ -52,6 +54,13 @@ export function reflectionSettings(
   } = reflectionModel ? { model: reflectionModel } : modelSettingsOf(setting);
   const access = Object.entries(modelKwargs).filter(([name]) => ["api_key", "extra_headers"].includes(name));
   return { model, apiBase, modelKwargs: { ...Object.fromEntries(access), max_tokens: MAX_REPLY_TOKENS } };
+}
+
+/** With the longest reply that it may give. */
+export function reflectionCost(setting: Setting, flags: OptimizeFlags, prompt: string): Spend {
+  const [input, output] = [estimateTextTokens(SYSTEM + prompt), MAX_REPLY_TOKENS];
+  const usd = setting.runner.model.priceOf?.(reflectionSettings(setting, flags), { input, output });
+  return { calls: 1, inputTokens: input, outputTokens: output, usd };
 }
 
 /** A reflection is a run too, so that it is journaled and paid for once. */

@@ -45,7 +45,7 @@ export function remarks(report: Report): string[] {
       `Of the test items, ${gains} got better and ${heldOut.changed.length - gains} worse.`,
     `The data was split into ${splits.train.length} training, ${splits.validation.length} validation and ${splits.test.length} test items.`,
     leftOut > 0 &&
-      `${counted(leftOut, "row")} went unused, for repeating another's inputs or being more than a search needs.`,
+      `${counted(leftOut, "row")} went unused, for repeating the inputs of another or of an example, or for being more than a search needs.`,
     `The search took ${describeSpend(spend.search)}.${heldOut ? ` The test took ${describeSpend(spend.heldOut)}.` : ""}`,
     isLimited && "The budget ended the search early. A larger one pays only for the requests that are new.",
     stuck > 0 &&
