@@ -1,9 +1,9 @@
 import { join, parse } from "node:path";
-import type { Example } from "../../compiler/3-ir/steps/model.js";
 import type { CheckedProgram } from "../../compiler/project.js";
-import { mapOf, resolve, type ValueMap } from "../../runtime/core/index.js";
+import { resolve } from "../../runtime/core/index.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { checkModels } from "../../runtime/hosts/run/preflight.js";
+import { examplesIn } from "../eval/data/overlap.js";
 import type { Plan } from "../eval/flags.js";
 import { formerHashOf } from "../eval/former-runs.js";
 import { defaultFolderOf, prepareSetting, type Setting } from "../eval/setting.js";
@@ -61,21 +61,10 @@ export async function prepareSearch(
   for (const name of models) checkModels(needs, model, { model: name }, account.budget);
   if (parts.includes("instruction"))
     checkModels({ models: [reflectionSettings(setting, flags)] }, model, {}, account.budget);
-  const examples = project.steps.flatMap(({ step }) => step.examples.map(valuesOf));
-  const splits = split(setting.data.items, flags, examples);
+  const splits = split(setting.data.items, flags, examplesIn(setting.analysis));
   const folder = shared.out ?? defaultFolderOf(file);
   const evaluation = { folder, formerHash: await formerHashOf(setting.hash, folder) };
   return { setting: { ...setting, evaluation }, project, splits };
-}
-
-/** With a file in place of each path, as a row's inputs have it. */
-function valuesOf({ entries, documents }: Example): ValueMap {
-  return mapOf(
-    entries.map(({ key, node }) => {
-      const file = documents.find((each) => each.node === node)?.file;
-      return [key.text, file?.value ?? node.value] as const;
-    }),
-  );
 }
 
 function checkParts({ steps }: Project, { search: parts = PARTS, ...flags }: OptimizeFlags): void {

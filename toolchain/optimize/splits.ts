@@ -1,10 +1,9 @@
-import { EXPECTED } from "../../compiler/3-ir/prompt.js";
-import { identityOf, mapFiles, obtain, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { identityOf, obtain, type ValueMap } from "../../runtime/core/index.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { shortHash } from "../../runtime/journal/hash.js";
-import { mapTexts } from "../../runtime/journal/search.js";
 import type { DataItem } from "../eval/data/index.js";
+import { keyOfInputs, shownIn } from "../eval/data/overlap.js";
 import { FEWEST_ITEMS } from "../eval/report/paired.js";
 import { sum } from "../eval/report/statistics.js";
 import type { OptimizeFlags } from "./flags.js";
@@ -58,25 +57,6 @@ export function split(
   return splits;
 }
 
-/** An example has only the inputs that its step reads. If several rows agree in those, it is none of them. */
-function shownIn(examples: readonly ValueMap[], items: readonly DataItem[]): Set<DataItem> {
-  const indexes = new Map<string, Map<string, DataItem[]>>();
-  return new Set(
-    examples.flatMap((example) => {
-      const names = Object.keys(example).filter((name) => name !== EXPECTED);
-      const shared = names.filter((name) => items.some(({ inputs }) => Object.hasOwn(inputs, name)));
-      const keyOf = (values: ValueMap): string => keyOfInputs(shared.map((name) => values[name] ?? null));
-      const index = obtain(indexes, identityOf(shared), () => {
-        const rows = new Map<string, DataItem[]>();
-        for (const item of items) obtain(rows, keyOf(item.inputs), () => []).push(item);
-        return rows;
-      });
-      const same = index.get(keyOf(example)) ?? [];
-      return same.length === 1 ? same : [];
-    }),
-  );
-}
-
 /** From 0 to 1, and the same for the same arguments. */
 export function chance(seed: number, key: string): number {
   return Buffer.from(shortHash(`${seed} ${key}`), "base64url").readUInt32BE() / 2 ** 32;
@@ -98,10 +78,4 @@ function stratified(items: readonly DataItem[], seed: number): DataItem[] {
     )
     .toSorted((a, b) => a.order - b.order)
     .map(({ item }) => item);
-}
-
-/** Case, spacing and the names of files do not make another row. */
-function keyOfInputs(inputs: Value): string {
-  const unnamed = mapFiles(inputs, (file) => ({ ...file, name: "" }));
-  return identityOf(mapTexts(unnamed, (text) => text.normalize().toLowerCase().replace(/\s+/g, " ").trim()));
 }

@@ -32,6 +32,8 @@ export interface Saved {
   /** The placeholders that stand in it for secrets. */
   readonly masked: readonly string[];
   readonly result?: Value;
+  /** The columns that all other rows have, and this one has not. */
+  readonly lacking?: readonly string[];
 }
 
 export async function recordingOf({ store, runDir }: RunSource): Promise<Recording> {

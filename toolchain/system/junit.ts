@@ -18,6 +18,8 @@ export interface JunitSuite {
   readonly cases: readonly JunitCase[];
 }
 
+export const JUNIT_START = "<?xml";
+
 export function junitDocument(suites: readonly JunitSuite[]): string {
   const lines = suites.flatMap(({ name, cases }) => [
     `  <testsuite${attributes({ name, ...totalsOf(cases) })}>`,
@@ -25,7 +27,7 @@ export function junitDocument(suites: readonly JunitSuite[]): string {
     "  </testsuite>",
   ]);
   const open = `<testsuites${attributes({ name: "spexc", ...totalsOf(suites.flatMap(({ cases }) => cases)) })}>`;
-  return ['<?xml version="1.0" encoding="UTF-8"?>', open, ...lines, "</testsuites>\n"].join("\n");
+  return [`${JUNIT_START} version="1.0" encoding="UTF-8"?>`, open, ...lines, "</testsuites>\n"].join("\n");
 }
 
 function caseXml({ name, place, seconds, problem, output }: JunitCase, classname: string): string {

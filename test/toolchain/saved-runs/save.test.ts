@@ -150,3 +150,21 @@ test("a file that cannot be masked is refused if it holds a secret", () => {
   expect(String(masking.file("a.txt", Buffer.from(`is ${OWN}`)))).toBe("is ${SHOP_TOKEN}");
   expect(() => masking.file("a.pdf", Buffer.from(`%PDF ${OWN}`))).toThrow("holds a secret");
 });
+
+test("a row has a column for each field if the other rows do", async (context) => {
+  const steps = [task("Route {{ticket}}", { output: { team: "string", reason: "string" } })];
+  const user = project(context, {
+    "route.yaml": workflow(steps, { inputs: { ticket: "string" } }),
+    "d.jsonl": '{"ticket": "a", "Team": "tech", "source": "mail"}\n',
+  });
+  const { env } = await user.serve(() => '{"team": "tech", "reason": "A crash"}');
+  await user.spexc(["run", "route.yaml", "--param", "ticket=b", "--run-dir", "run"], { env });
+  const saved = await user.spexc(["runs", "save", "run", "d.jsonl"]);
+  expect(saved.stderr).toContain("Add what the other rows also have: source.");
+  const { code, stdout } = await user.spexc(["eval", "route.yaml", "d.jsonl", "--fields", "--json"], { env });
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout).items.map(({ expected }) => expected)).toEqual([
+    { team: "tech" },
+    { team: "tech" },
+  ]);
+});

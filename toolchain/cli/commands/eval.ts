@@ -6,13 +6,13 @@ import { describeSpend, printable } from "../../../runtime/hosts/display.js";
 import { EXIT } from "../../../runtime/hosts/exit.js";
 import { leaseRun } from "../../../runtime/journal/writer.js";
 import { localStore } from "../../../runtime/storage/folder.js";
+import { withoutExamples } from "../../eval/data/overlap.js";
 import { evaluate } from "../../eval/evaluation.js";
 import type { EvalFlags, Plan } from "../../eval/flags.js";
 import { gatesOf } from "../../eval/gates/index.js";
+import { beginCiFiles, writeCiFiles } from "../../eval/report/for-ci.js";
 import { gateLines } from "../../eval/report/gates.js";
 import { troubleLines, writeReport } from "../../eval/report/index.js";
-import { junitSuites } from "../../eval/report/junit.js";
-import { reportMarkdown } from "../../eval/report/markdown.js";
 import {
   hasFailures,
   hasPassed,
@@ -26,7 +26,6 @@ import { prepareSetting, type Setting } from "../../eval/setting.js";
 import { plansFor } from "../../eval/settings-file/index.js";
 import type { RunElsewhere } from "../../eval/temporal.js";
 import { write } from "../../system/files.js";
-import { junitDocument } from "../../system/junit.js";
 import { checkEntry } from "../programs.js";
 import { ProgressBar } from "../progress-bar.js";
 import { printDiagnostics } from "../report.js";
@@ -46,18 +45,27 @@ export function withPlans(
   flags: EvalFlags,
   run: (plans: readonly Plan[]) => Promise<number>,
 ): Promise<void> {
+  process.on("exit", failEarlyExit);
   return runMain(async () => {
+    beginCiFiles(flags);
     const diagnostics: Diagnostic[] = [];
     const plans = plansFor(target, paths, flags, reportInto(diagnostics));
     printDiagnostics(tidy(diagnostics), "pretty", process.stderr);
     return hasErrors(diagnostics) ? EXIT.usage : await run(plans);
-  });
+  }).finally(() => process.off("exit", failEarlyExit));
+}
+
+/** A scorer runs in this process. If it exits, or waits for what never comes, Node's own exit code is 0. */
+function failEarlyExit(code: number): void {
+  if (code !== EXIT.done) return;
+  console.error("error: a scorer or a reader ended the process, or returned a promise that never settles");
+  process.exitCode = EXIT.failed;
 }
 
 /** All are checked before the first call. */
 export async function runEvaluations(
   plans: readonly Plan[],
-  { markdown, junit }: EvalFlags,
+  shared: EvalFlags,
   onTemporal?: RunElsewhere,
 ): Promise<number> {
   const stopper = new AbortController();
@@ -76,7 +84,7 @@ export async function runEvaluations(
       stopper.signal,
     );
     setting.runner.onTemporal = onTemporal;
-    prepared.push({ setting, paths, bar });
+    prepared.push({ setting: { ...setting, data: withoutExamples(setting) }, paths, bar });
   }
   for (const folder of new Set(prepared.map(({ setting }) => setting.folder)))
     await leaseRun(localStore, folder);
@@ -84,8 +92,9 @@ export async function runEvaluations(
 
   const reports: Report[] = [];
   for (const { setting, paths, bar } of prepared) reports.push(await runEvaluation(setting, paths, bar));
-  if (markdown !== undefined) write(markdown, reports.map(reportMarkdown).join("\n"));
-  if (junit !== undefined) write(junit, junitDocument(reports.flatMap(junitSuites)));
+  writeCiFiles(shared, reports, (text) =>
+    prepared.reduce((masked, { setting }) => setting.secrets.mask(masked), text),
+  );
 
   if (reports.every(hasPassed)) return EXIT.done;
   if (stopper.signal.aborted && reports.some(({ isComplete }) => !isComplete)) return exitCode();
@@ -107,12 +116,12 @@ async function runEvaluation(setting: Setting, paths: readonly string[], bar: Pr
     written.push(flags.baseline);
   }
   if (flags.json) console.log(reportJson(report));
-  else printReport(report);
+  else console.log(printable(setting.secrets.mask(reportText(report))));
   console.error(printable(setting.secrets.mask(closingLines(report, setting, written).join("\n"))));
   return report;
 }
 
-function printReport(report: Report): void {
+function reportText(report: Report): string {
   const sections = [
     [headline(report)],
     tableLines(summaryTable(report), FIRST_FIGURE),
@@ -120,7 +129,7 @@ function printReport(report: Report): void {
     remarks(report),
     gateLines(report),
   ].filter((lines) => lines.length > 0);
-  console.log(printable(sections.map((lines) => lines.join("\n")).join("\n\n")));
+  return sections.map((lines) => lines.join("\n")).join("\n\n");
 }
 
 function closingLines(

@@ -33,6 +33,7 @@ export default function saveCommand(
       isTest || saved.result !== undefined
         ? "It expects what the run gave. If that was wrong, correct it."
         : "The run has no result, so add the expected answer.",
+      saved.lacking?.length && `Add what the other rows also have: ${saved.lacking.join(", ")}.`,
     ];
     console.error(printable(lines.filter(Boolean).join("\n")));
     return EXIT.done;

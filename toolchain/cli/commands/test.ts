@@ -7,6 +7,8 @@ import { describeSpend } from "../../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../../runtime/hosts/exit.js";
 import { NO_SPEND } from "../../../runtime/journal/history.js";
 import { disk, inputsAt, isFolder, write } from "../../system/files.js";
+import { JUNIT_START } from "../../system/junit.js";
+import { checkReplaceable } from "../../system/report-file.js";
 import { asBundleFlags, kebabCase, type RunFlags } from "../../system/run-flags.js";
 import { scratchFolder } from "../../system/scratch.js";
 import { Coverage } from "../../testing/coverage.js";
@@ -40,6 +42,7 @@ const SIMULATION_FLAGS = [
 ] as const;
 
 export default async function testCommand(paths: readonly string[], flags: TestFlags): Promise<number> {
+  if (flags.junit !== undefined) checkReplaceable("--junit", flags.junit, JUNIT_START);
   const files = [...new Set(paths.flatMap(testFilesAt))];
   const coverage = new Coverage();
   const keep = flags.keep === true;

@@ -104,6 +104,10 @@ export function columnReader(
     sources.some(({ column }) => columnKey(column) === columnKey(name));
   const labels =
     expected === undefined ? resultFields.filter((name) => isPresent(name) && !isInput(name)) : [];
+  if (kind === "fields" && expected === undefined && resultFields.length === 0)
+    throw new UsageError(
+      "there is no column `expected`. A column for each field needs the type of the result: declare it with `returns`",
+    );
   const scorerOf = scorerFrom(kind, rows, { column: expected, path, labels }, flags, scoring);
   const { id = "id" } = flags;
   return (row) => ({

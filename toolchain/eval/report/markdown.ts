@@ -6,13 +6,14 @@ import { hasPassed, type Report } from "./report.js";
 import { fieldTable, FIRST_FIGURE, headline, remarks, shortened, summaryTable } from "./summary.js";
 
 const MAX_ID_LENGTH = 100;
+export const MARKDOWN_START = "### Evaluation";
 
 export function reportMarkdown(report: Report): string {
   const [head = [], ...arms] = summaryTable(report);
   const [fieldHead, ...fields] = fieldTable(report);
   const outcome = hasPassed(report) ? "passed" : report.isComplete ? "failed" : "is unfinished";
   const blocks = [
-    `### Evaluation ${outcome}: ${code(headline(report))}`,
+    `${MARKDOWN_START} ${outcome}: ${code(headline(report))}`,
     table(head, withNames(arms, FIRST_FIGURE)),
     ...remarks(report, code),
     ...gateViews(report).flatMap(({ title, arm, reason, listings }) => [

@@ -1,6 +1,6 @@
 /** The figures and remarks that the terminal, the page and Markdown all show. */
 
-import { cost, counted, describeSpend, duration } from "../../../runtime/hosts/display.js";
+import { cost, counted, describeSpend, duration, oneLine } from "../../../runtime/hosts/display.js";
 import { totalOf, type ArmSummary, type Report } from "./report.js";
 import { sum, type Estimate } from "./statistics.js";
 
@@ -48,7 +48,7 @@ export function fieldTable(report: Report): string[][] {
   const rows = [...new Set(arms.flatMap(({ fields = {} }) => Object.keys(fields)))]
     .toSorted((a, b) => meanOf(a) - meanOf(b))
     .map((name) => [
-      name || "the result",
+      oneLine(name) || "the result",
       ...arms.map(({ fields }) => {
         const field = fields?.[name];
         return field ? percent(field.mean) + (field.items < items.length ? ` of ${field.items}` : "") : "";

@@ -12,6 +12,7 @@ import { floorIn, isScorerFile, MODES, type Plan } from "../flags.js";
 import { SETTINGS } from "./schema.js";
 
 export const SETTINGS_ENDING = /\.eval\.ya?ml$/i;
+const GATES = ["fail_under", "baseline"];
 
 /** Paths are written from the file's folder, and returned from the current one. */
 export function readSettings(sources: Sources, path: string, report: Report): Plan | undefined {
@@ -20,6 +21,11 @@ export function readSettings(sources: Sources, path: string, report: Report): Pl
   if (!root) return undefined;
   const top = entriesIn(root)[0]?.key.span ?? root.span;
   const keys = readFields(root, SETTINGS, { name: "an evaluation's settings", span: top }, report);
+  for (const { key, node } of entriesIn(root))
+    if (GATES.includes(key.text) && node.value === null)
+      report("value-invalid", key.span, `\`${key.text}\` is empty, so this gate would not apply.`, {
+        help: "Give it a value, or remove the key.",
+      });
 
   const beside = (written: string): string => relative("", resolve(dirname(path), written)) || ".";
   const pathIn = (node: YamlNode | undefined): string | undefined => node && beside(textOf(node));
