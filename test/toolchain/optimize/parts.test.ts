@@ -2,11 +2,13 @@ import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { check } from "../../../compiler/index.js";
+import { comparePaired } from "../../../toolchain/eval/report/paired.js";
 import { changedFiles, writeFiles } from "../../../toolchain/optimize/files.js";
 import { labelFor, linksOf } from "../../../toolchain/optimize/moves/labels.js";
 import { asTemplate } from "../../../toolchain/optimize/moves/reflection.js";
 import { select } from "../../../toolchain/optimize/moves/selection.js";
 import { Project } from "../../../toolchain/optimize/project.js";
+import { verdictOn } from "../../../toolchain/optimize/report/report.js";
 import { split } from "../../../toolchain/optimize/splits.js";
 import { disk } from "../../../toolchain/system/files.js";
 import { project, workflow } from "../../support/project.js";
@@ -68,6 +70,17 @@ test("a row that is an example already is not judged on, and moves no other row"
     validation: before.validation.slice(1),
     train: before.train,
   });
+});
+
+test("a gain whose interval includes 0 is not called better", () => {
+  const scores = (from, to) => Array.from({ length: 100 }, (_, index) => Number(index >= from && index < to));
+  const paired = (mended) => comparePaired(scores(0, mended), scores(90, 100));
+  expect(paired(20).change).toBe("better");
+  expect([verdictOn(paired(20), false), verdictOn(paired(20), true), verdictOn(paired(25), false)]).toEqual([
+    "unchanged",
+    "cheaper",
+    "better",
+  ]);
 });
 
 test("examples cover the labels, prefer mistakes, and keep to their tokens", () => {

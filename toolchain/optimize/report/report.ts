@@ -78,11 +78,12 @@ export function reportOn(search: Search, splits: Splits, searched: Spend): Repor
   const { setting, best, original, candidates, ledger } = search;
   const { train, validation, test } = splits;
   const heldOut = best === original ? undefined : compare(original, best, test);
+  const hasOtherModel = [...best.changes.values()].some(({ model }) => model !== undefined);
   const files = changedFiles(search.project, best);
   const idsOf = (items: readonly DataItem[]): string[] => items.map(({ id }) => id);
   return {
     workflow: setting.workflow.definition.name,
-    verdict: heldOut ? verdictOn(heldOut, search, test) : "unchanged",
+    verdict: heldOut ? verdictOn(heldOut, hasOtherModel && isCheaper(best, original, test)) : "unchanged",
     seed: search.flags.seed ?? 0,
     splits: { train: idsOf(train), validation: idsOf(validation), test: idsOf(test) },
     leftOut: setting.data.items.length - train.length - validation.length - test.length,
@@ -117,15 +118,11 @@ export function reportJson(report: Report): string {
   return JSON.stringify(report, (key, value: unknown) => (key === "usd" ? (value ?? null) : value));
 }
 
-function verdictOn(
-  { change, difference }: HeldOut,
-  { best, original }: Search,
-  test: readonly DataItem[],
-): Report["verdict"] {
-  if (change === "better") return "better";
-  const hasOtherModel = [...best.changes.values()].some(({ model }) => model !== undefined);
-  const isKept = change === "noise" && difference.mean >= KEPT.mean && difference.low >= KEPT.low;
-  return hasOtherModel && isKept && isCheaper(best, original, test) ? "cheaper" : "unchanged";
+/** The test is one-sided and the interval is not, so a gain can pass the test while the interval beside it includes 0. */
+export function verdictOn({ change, difference }: Paired, hasCheaperModel: boolean): Report["verdict"] {
+  if (change === "better" && difference.low > 0) return "better";
+  const isKept = change !== "worse" && difference.mean >= KEPT.mean && difference.low >= KEPT.low;
+  return hasCheaperModel && isKept ? "cheaper" : "unchanged";
 }
 
 function compare(original: Candidate, finalist: Candidate, test: readonly DataItem[]): HeldOut {
