@@ -9,6 +9,7 @@ import { VariableChip } from "../shell/variable-chip.js";
 import { duplicate, moveBy, remove } from "../state/edits.js";
 import { openProgram } from "../state/selection.js";
 import { selectedBox, useStudio } from "../state/store.js";
+import { TryButton } from "../try/index.js";
 import { Form } from "./form.js";
 import { Notes } from "./notes.js";
 
@@ -44,6 +45,7 @@ function Details({ box }: { box: Box }): ReactNode {
         <span className="pane-note about">
           <Prose text={kind.about} />
         </span>
+        <TryButton box={box} />
         {modules.length === 1 && (
           <IconButton
             icon={SquareArrowOutUpRight}

@@ -6,6 +6,8 @@ import { Inspector } from "../form/inspector.js";
 import { EditorGraph } from "../graph/editor-graph.js";
 import { update, useStudio } from "../state/store.js";
 import { TextPane } from "../text/text-pane.js";
+import { TryPane } from "../try/index.js";
+import { useIsTrying } from "../try/state.js";
 import { Empty } from "./controls.js";
 import { Findings } from "./findings.js";
 import { Banner } from "./messages.js";
@@ -50,6 +52,7 @@ export function EditorView(): ReactNode {
 function GraphPane({ root }: { root: string }): ReactNode {
   const scene = useStudio((state) => state.scene);
   const isBroken = useStudio(({ files, shown = root }) => files.get(shown)?.isBroken === true);
+  const isTrying = useIsTrying();
   const conflicts = useStudio(
     useShallow(({ files }) => [...files.keys()].filter((file) => files.get(file)?.onDisk !== undefined)),
   );
@@ -58,19 +61,23 @@ function GraphPane({ root }: { root: string }): ReactNode {
       {conflicts.map((file) => (
         <ConflictBanner key={file} file={file} />
       ))}
-      <div className="graph-holder" data-stale={isBroken}>
-        <ReactFlowProvider key={root}>{scene && <EditorGraph scene={scene} />}</ReactFlowProvider>
-        {scene && isBroken && (
-          <p className="stale" role="status">
-            The YAML is unfinished. This is its last good graph.
-          </p>
-        )}
-        {!scene && isBroken && (
-          <Empty icon={Workflow} title="Nothing to draw yet">
-            The graph appears once the text is a well-formed program. Its errors are listed below.
-          </Empty>
-        )}
-      </div>
+      {isTrying ? (
+        <TryPane />
+      ) : (
+        <div className="graph-holder" data-stale={isBroken}>
+          <ReactFlowProvider key={root}>{scene && <EditorGraph scene={scene} />}</ReactFlowProvider>
+          {scene && isBroken && (
+            <p className="stale" role="status">
+              The YAML is unfinished. This is its last good graph.
+            </p>
+          )}
+          {!scene && isBroken && (
+            <Empty icon={Workflow} title="Nothing to draw yet">
+              The graph appears once the text is a well-formed program. Its errors are listed below.
+            </Empty>
+          )}
+        </div>
+      )}
       <Findings />
     </section>
   );

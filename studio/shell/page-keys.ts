@@ -4,7 +4,7 @@ import { undoOrRedo } from "../state/history.js";
 import { studio, unsavedFiles, update } from "../state/store.js";
 
 /** The parts of the page, and what takes the focus in each. */
-const PARTS = [".sidebar", ".canvas", ".findings", ".inspector", ".text-pane"];
+const PARTS = [".sidebar", ".canvas", ".try", ".findings", ".inspector", ".text-pane"];
 const FOCUSABLE = ["[role=tree], .cm-content, textarea", "button"];
 
 /** The keys that work anywhere. */
@@ -23,7 +23,7 @@ export function onPageKey(event: KeyboardEvent): void {
   } else if (isCommand && (key === "z" || key === "y") && isEditor && !isDrafting)
     undoOrRedo(key === "z" && !event.shiftKey ? "undo" : "redo");
   else if (key === "?" && !isTyping) update({ dialog: { kind: "help" } });
-  else if (key === "escape" && isEditor) document.querySelector<HTMLElement>("[role=tree]")?.focus();
+  else if (key === "escape" && isEditor) document.querySelector<HTMLElement>("[role=tree], .try")?.focus();
   else if (key === "f6") focusNextPart(event.shiftKey ? -1 : 1);
   else return;
   event.preventDefault();

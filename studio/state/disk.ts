@@ -5,7 +5,7 @@ import type { Project, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
 import { plainText, savedAs } from "../../toolchain/yaml-edit/line-endings.js";
 import { changesBetween } from "../edit/merge.js";
-import { askForReport, refreshOutline, textOf } from "./files.js";
+import { askForReport, refreshOutline, textOf, UNWRITTEN } from "./files.js";
 import { formerBase, historyWithout } from "./history.js";
 import { showError, notify, studio, update, updateScene, withFile } from "./store.js";
 
@@ -25,7 +25,8 @@ export function saveAll(): Promise<void> {
     const failures: unknown[] = [];
     for (const [file, { isDirty, onDisk, saved }] of studio().files) {
       if (onDisk !== undefined) update({ dialog: { kind: "conflict", file } });
-      else if (isDirty) await save(file, saved.version).catch((error: unknown) => failures.push(error));
+      else if (isDirty)
+        await save(file, saved.version || undefined).catch((error: unknown) => failures.push(error));
     }
     for (const { label, refusal } of studio().drafts.values())
       if (refusal !== undefined) failures.push(`What you typed in \`${label}\` is not saved. ${refusal}`);
@@ -102,7 +103,7 @@ async function readAgain(): Promise<void> {
     const onDisk = await get<SavedFile | null>("file", { file }).catch(showError);
     const open = studio().files.get(file);
     if (onDisk === undefined || !open) continue;
-    if (onDisk?.version === open.saved.version) update(withFile(file, { onDisk: undefined }));
+    if ((onDisk ?? UNWRITTEN).version === open.saved.version) update(withFile(file, { onDisk: undefined }));
     else if (!onDisk || ((open.isDirty || isBeingDrafted(file)) && textOf(open) !== plainText(onDisk.text)))
       update(withFile(file, { onDisk }));
     else {

@@ -21,9 +21,12 @@ let reportTimer: number | undefined;
 /** Incremented by each change that makes a pending report stale. */
 let generation = 0;
 
-export async function load(file: string): Promise<void> {
+/** Stands for a file that its first save will make. */
+export const UNWRITTEN: SavedFile = { text: "", version: "" };
+
+export async function load(file: string, ifMissing?: SavedFile): Promise<void> {
   if (studio().files.has(file)) return;
-  const saved = await get<SavedFile | null>("file", { file });
+  const saved = (await get<SavedFile | null>("file", { file })) ?? ifMissing;
   if (!saved) throw new ApiError(404, `There is no file ${file}.`);
   if (studio().files.has(file)) return;
   const text = plainText(saved.text);

@@ -102,6 +102,9 @@ async function show({ file, root, selected }: Entry, offset: number): Promise<vo
   const { isPrompt, editor } = studio().files.get(file)!;
   // A prompt file is shown in its step's form.
   if (isPrompt) update({ selected });
+  // A file of tests has no graph.
+  else if (/\.test\.ya?ml$/i.test(file))
+    update({ selected, shown: editor.state.doc.length > 0 ? file : root });
   else await reveal({ file, from: offset + editor.state.sliceDoc(offset).search(/[^\s-]|$/) });
 }
 

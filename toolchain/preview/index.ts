@@ -9,7 +9,8 @@ import { readMapFile } from "../../runtime/hosts/setup/data-file.js";
 import { loadProgram } from "../system/load.js";
 import { captureRequest } from "./capture.js";
 import { fitsId, locateStep, nameOf, type Located } from "./locate.js";
-import { showRequest, type ShownRequest } from "./request.js";
+import { showRequest } from "./request.js";
+import type { ShownRequest } from "./shown.js";
 import { SLICED_NAME, sliceFor } from "./slice.js";
 
 export type Preview = ShownRequest & {

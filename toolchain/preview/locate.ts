@@ -32,7 +32,7 @@ const MAX_LISTED = 20;
 
 /** The model step that has this name, `save_as` or id. `name@2` is that step in the second iteration of its loop. */
 export function locateStep(program: Program, written: string | undefined): Located {
-  const all = modelStepsOf(program.entry, [], []);
+  const all = modelStepsIn(program);
   const [, name = written, iteration] = /^(.+)@([1-9]\d*)$/.exec(written ?? "") ?? [];
   const ways = [
     ({ id }: Located) => written === undefined || fitsId(id, written) || fitsId(written, id),
@@ -93,6 +93,11 @@ function inIterations({ step, levels, id: pattern }: Located, id: string): Locat
     id,
     levels: levels.map(({ workflow, stops }) => ({ workflow, stops: stops.map(numbered) })),
   };
+}
+
+/** In written order, with a module's steps once for each way to it. */
+export function modelStepsIn({ entry }: Program): Located[] {
+  return modelStepsOf(entry, [], []);
 }
 
 function modelStepsOf(workflow: Workflow, callers: readonly Level[], position: readonly string[]): Located[] {

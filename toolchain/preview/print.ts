@@ -1,7 +1,7 @@
 import { toJson, type Value } from "../../runtime/core/index.js";
 import { cost, counted, readable } from "../../runtime/hosts/display.js";
 import type { Preview } from "./index.js";
-import type { ShownMessage } from "./request.js";
+import type { ShownMessage } from "./shown.js";
 
 /** The request for a person. Each text stands under a heading, exactly as it is sent. */
 export function printPreview(preview: Preview): string {

@@ -6,9 +6,7 @@ import {
   userMessage,
   type FileValue,
   type Message,
-  type ToolCall,
   type Value,
-  type ValueMap,
 } from "../../runtime/core/index.js";
 import type { Env } from "../../runtime/files/env.js";
 import { readContent } from "../../runtime/hosts/files/index.js";
@@ -21,32 +19,7 @@ import { servedModel } from "../../runtime/model/served.js";
 import { settingsIn } from "../../runtime/model/settings.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import type { Captured } from "./capture.js";
-
-/** A request as its provider gets it, apart from the names of the wire format. Secrets are masked. */
-export type ShownRequest = {
-  readonly model: string;
-  readonly host: string;
-  readonly settings: ValueMap;
-  readonly messages: readonly ShownMessage[];
-  readonly tools: readonly {
-    readonly name: string;
-    readonly description: string;
-    readonly parameters: ValueMap;
-  }[];
-  /** Null if the reply is text, or if the schema is in the prompt. */
-  readonly outputSchema: ValueMap | null;
-  /** An estimate. */
-  readonly inputTokens: number;
-  /** Null if the model has no listed price. */
-  readonly usd: { readonly input: number; readonly perThousandOutputTokens: number } | null;
-};
-
-export type ShownMessage = {
-  readonly role: Message["role"];
-  readonly text: string;
-  readonly attachments: readonly Pick<FileValue, "name" | "media_type" | "size">[];
-  readonly calls: readonly Pick<ToolCall, "name" | "arguments">[];
-};
+import type { ShownRequest } from "./shown.js";
 
 /** Adapts the request to its provider, with the code that does so in a run. The files' content is in `runDir`. */
 export async function showRequest(
@@ -119,7 +92,7 @@ export function withAnyKey(env: Env): Env {
   });
 }
 
-function filesOf(message: Message): FileValue[] {
+export function filesOf(message: Message): FileValue[] {
   return message.role === "user"
     ? message.parts.flatMap((part) => (part.kind === "file" ? part.file : []))
     : [];

@@ -9,7 +9,13 @@ import {
   type Expression,
   type Variable,
 } from "../../compiler/3-ir/expression.js";
-import { implicitAssign, type CallStep, type ModelStep, type Step } from "../../compiler/3-ir/step.js";
+import {
+  implicitAssign,
+  targetOf,
+  type CallStep,
+  type ModelStep,
+  type Step,
+} from "../../compiler/3-ir/step.js";
 import { holdsFiles, withoutNever, type Type } from "../../compiler/3-ir/types.js";
 import {
   boundOnEntry,
@@ -49,16 +55,44 @@ interface Input {
   readonly placeholder?: Value;
 }
 
-/** The step's name in the slice, where positions mean nothing. */
+/**
+ * For a `request`, the slice follows `--param`, and ends where the step begins. A step that runs `alone` has no earlier
+ * turns, takes each given value as it is for its own variable of that name, and returns its value.
+ */
+export type Purpose = "request" | "alone";
+
+/** The step's name in the slice of a request, where positions mean nothing. */
 export const SLICED_NAME = "spexc prompt";
 
 /** The slice has an input for each of the `given` names, which may be those of any variables. */
-export function sliceFor(whole: Analysis, { step, levels }: Located, given: readonly string[]): Slice {
+export function sliceFor(
+  whole: Analysis,
+  { step, levels }: Located,
+  given: readonly string[],
+  purpose: Purpose = "request",
+): Slice {
   const inputs = new Map(
-    given.map((name) => [name, { key: name, name, type: typeOfGiven(whole, levels, name) }]),
+    given.map((name) => [name, { key: name, name, type: typeOfGiven(whole, levels, name, purpose) }]),
   );
+  const { used, ...slice } = cut(whole, levels, { given: inputs, purpose });
+  const file = purpose === "request" && step.attach.length > 0 && used.find(({ type }) => holdsFiles(type));
+  if (file) throw new UsageError(`the step needs a file: add --param ${file.name}=PATH`);
+  if (purpose === "request") return slice;
+  // With no input for a placeholder that nothing reads, a step that has all its values is an ordinary program.
+  return cut(whole, levels, { given: inputs, purpose, only: new Set(used.map(({ key }) => key)) });
+}
+
+interface Cutting {
+  readonly given: ReadonlyMap<string, Input>;
+  readonly purpose: Purpose;
+  /** The keys of the placeholders to set. All of them, if absent. */
+  readonly only?: ReadonlySet<string>;
+}
+
+function cut(whole: Analysis, levels: readonly Level[], cutting: Cutting): Slice & { used: Input[] } {
   const slicers: Slicer[] = [];
-  for (const level of levels) slicers.push(new Slicer(whole, level, inputs, slicers.at(-1)));
+  for (const level of levels)
+    slicers.push(new Slicer(whole, level, cutting, slicers.at(-1), level === levels.at(-1)));
   const entry = slicers[0]!.finish(slicers.slice(1));
   const workflows = reached([entry], ({ body }) =>
     stepsIn(body)
@@ -69,10 +103,9 @@ export function sliceFor(whole: Analysis, { step, levels }: Located, given: read
 
   const all = slicers.flatMap(({ placeholders }) => [...placeholders]);
   const used = all.flatMap(([assignment, input]) => (analysis.liveness.isDead(assignment) ? [] : input));
-  const file = step.attach.length > 0 && used.find(({ type }) => holdsFiles(type));
-  if (file) throw new UsageError(`the step needs a file: add --param ${file.name}=PATH`);
   return {
     analysis,
+    used,
     placeholders: [...new Set(used.map(({ name }) => name))],
     unchecked: Object.fromEntries(all.map(([, input]) => [input.key, input.placeholder ?? null])),
     lacksTurns: slicers.some(({ lacksTurns }) => lacksTurns),
@@ -92,20 +125,24 @@ class Slicer {
   private readonly last: Step;
   private readonly shapes: ReadonlyMap<Variable, Shape>;
   private readonly depth: number;
+  private readonly isAlone: boolean;
   private lastIndex: number;
+  private placeholderCount = 0;
 
   constructor(
     private readonly whole: Analysis,
     private readonly level: Level,
-    private readonly given: ReadonlyMap<string, Input>,
+    private readonly cutting: Cutting,
     private readonly caller: Slicer | undefined,
+    private readonly hasStep: boolean,
   ) {
     const { workflow, stops } = level;
+    this.isAlone = cutting.purpose === "alone";
     this.last = stops.at(-1)!.step;
     this.depth = caller ? caller.depth + 1 : 0;
     this.shapes = shapesIn(stepsIn(workflow.body).flatMap(operandsOf));
     this.lastIndex = variablesOf(workflow).reduce((most, { index }) => Math.max(most, index), 0);
-    for (const input of given.values()) this.carrierOf(input);
+    for (const input of cutting.given.values()) this.carrierOf(input);
     for (const parameter of workflow.parameters) this.takeParameter(parameter);
     if (workflow.previousOutput) this.leaveOpen(workflow.previousOutput);
     for (const [depth, stop] of stops.entries()) {
@@ -119,7 +156,7 @@ class Slicer {
   finish([callee, ...deeper]: readonly Slicer[]): Workflow {
     const { workflow } = this.level;
     const { span } = workflow;
-    const last = callee ? this.callOf(callee, callee.finish(deeper)) : withoutResult(this.last, SLICED_NAME);
+    const last = callee ? this.callOf(callee, callee.finish(deeper)) : this.last;
     const carried = Array.from(this.carriers, ([input, variable]): Parameter => {
       const isRequired = this.caller !== undefined || input.placeholder === undefined;
       return {
@@ -134,16 +171,29 @@ class Slicer {
       ...workflow,
       // The file may also be a submodule that the step offers.
       variant: this.caller && "prompt",
-      config: new Map([...workflow.config].filter(([key]) => key !== "budget")),
+      config: withoutRunSettings(workflow.config),
       parameters: [...this.parameters, ...carried],
       previousOutput: undefined,
       returns: undefined,
-      body: [
-        ...this.body,
-        last,
-        { kind: "return", id: "", span, isImplicit: true, value: literal(null, span) },
-      ],
+      body: [...this.body, ...this.endingIn(last)],
     };
+  }
+
+  private endingIn(last: Step): Step[] {
+    const { span } = this.level.workflow;
+    const end = { kind: "return", id: "", span, isImplicit: true } as const;
+    if (!this.isAlone || (last.kind !== "model" && last.kind !== "call"))
+      return [withoutResult(last, SLICED_NAME), { ...end, value: literal(null, span) }];
+    const result: Variable = { name: "result", role: "builtin", index: (this.lastIndex += 1) };
+    return [
+      {
+        ...(last.kind === "model" ? { ...last, config: withoutRunSettings(last.config) } : last),
+        retry: undefined,
+        previous: undefined,
+        target: targetOf(result, span),
+      },
+      { ...end, value: read(result, span) },
+    ];
   }
 
   private callOf(callee: Slicer, module: Workflow): CallStep {
@@ -179,7 +229,7 @@ class Slicer {
     // A model or a list of maps may pass anything.
     const isLeftOut = !caller || (caller.last.kind === "call" && !caller.last.spread);
     const isKnown = argument ? caller?.knows([argument]) : isLeftOut && parameter.default;
-    const isGiven = caller ? this.isOverridden(variable) : this.given.has(variable.name);
+    const isGiven = caller ? this.isOverridden(variable) : this.cutting.given.has(variable.name);
     if (isKnown && !isGiven) this.parameters.push(parameter);
     else this.leaveOpen(variable);
   }
@@ -207,7 +257,7 @@ class Slicer {
   /** An earlier `step` of the same conversation is asked too, and is answered with a placeholder. */
   private keepTurns(step: Step): void {
     if (!isTurn(this.last) || step.kind === "parallel") return;
-    const certain = (step.kind === "try" ? step.body : [step]).filter(isTurn);
+    const certain = this.isAlone ? [] : (step.kind === "try" ? step.body : [step]).filter(isTurn);
     for (const turn of certain)
       this.body.push(withoutResult({ ...turn, output: undefined, tools: [], submodules: [] }));
     this.lacksTurns ||= stepsIn([step]).filter(isTurn).length > certain.length;
@@ -238,44 +288,50 @@ class Slicer {
   private leaveOpen(variable: Variable): void {
     const { span, parameters } = this.level.workflow;
     const { name } = variable;
-    const given = this.given.get(name);
+    const given = this.cutting.given.get(name);
     if (given) {
       const value = read(this.carrierOf(given), span);
       const isParameter = parameters.some((each) => each.variable === variable);
       // A step saves text that holds a literal as that value.
-      this.body.push(implicitAssign(variable, isParameter ? value : apply("literalOrText", [value], span)));
-      this.unknown.delete(variable);
+      this.body.push(
+        implicitAssign(variable, isParameter || this.isAlone ? value : apply("literalOrText", [value], span)),
+      );
+      // A caller's variable may only share its name with the step's, so nothing is computed from it.
+      if (this.isAlone && !this.hasStep) this.unknown.add(variable);
+      else this.unknown.delete(variable);
       return;
     }
+    this.unknown.add(variable);
+    const key = `placeholder ${this.depth} ${this.placeholderCount++}`;
+    if (this.cutting.only?.has(key) === false) return;
     const type = typeIn(this.whole, this.level, variable);
     const messages = this.last.kind === "model" ? this.last.messages : undefined;
     const value =
       messages?.kind === "read" && messages.variable === variable
         ? [{ role: "user", content: `<${name}>` }]
         : placeholder(name, type, this.shapes.get(variable));
-    const input = {
-      key: `placeholder ${this.depth} ${this.placeholders.size}`,
-      name,
-      type,
-      placeholder: value,
-    };
+    const input = { key, name, type, placeholder: value };
     const assignment = implicitAssign(variable, read(this.carrierOf(input), span));
     this.body.push(assignment);
     this.placeholders.set(assignment, input);
-    this.unknown.add(variable);
   }
 
   /** A given value replaces a computed one, unless it is an input of the program, from which that is computed. */
   private isOverridden({ name }: Variable): boolean {
     return (
-      this.given.has(name) &&
-      !this.whole.program.entry.parameters.some(({ variable }) => variable.name === name)
+      this.cutting.given.has(name) &&
+      (this.isAlone || !this.whole.program.entry.parameters.some(({ variable }) => variable.name === name))
     );
   }
 
   private knows(expressions: readonly Expression[]): boolean {
     return readsIn(expressions).every(({ variable }) => !this.unknown.has(variable));
   }
+}
+
+/** A budget is for a whole run, and a provider's batch may take hours. */
+function withoutRunSettings(config: ModelStep["config"]): ModelStep["config"] {
+  return new Map([...config].filter(([key]) => key !== "budget" && key !== "batch"));
 }
 
 function withoutResult(step: Step, name?: string): Step {
@@ -293,7 +349,7 @@ function onlyComputes(step: Step): boolean {
 }
 
 /** The system prompt and the conversation are built even from placeholders. */
-function setsPrompt(step: Step): boolean {
+export function setsPrompt(step: Step): boolean {
   if (step.kind !== "assign" || !step.isImplicit) return false;
   const isText = step.value.kind === "apply" && step.value.operation === "promptText";
   return isText || step.target.variables.some(({ role }) => role === "prompt" || role === "conversation");
@@ -317,9 +373,9 @@ function typeIn({ pathTyping, types }: Analysis, { stops }: Level, variable: Var
   return withoutNever(uses[0] ? pathTyping.of(uses[0]) : types.of(variable));
 }
 
-function typeOfGiven(whole: Analysis, levels: readonly Level[], name: string): Type {
+export function typeOfGiven(whole: Analysis, levels: readonly Level[], name: string, purpose: Purpose): Type {
   const input = whole.program.entry.parameters.find(({ variable }) => variable.name === name);
-  if (input) return input.type;
+  if (input && purpose === "request") return input.type;
   const candidates = levels.toReversed().flatMap((level) =>
     variablesOf(level.workflow)
       .filter((variable) => variable.role === "named" || variable.name === "prev_output")

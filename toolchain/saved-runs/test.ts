@@ -13,8 +13,7 @@ import { UsageError } from "../../runtime/hosts/exit.js";
 import { loadEnv } from "../../runtime/hosts/setup/environment.js";
 import { disk, write } from "../system/files.js";
 import { scratchFolder } from "../system/scratch.js";
-import { Coverage } from "../testing/coverage.js";
-import { workflowSubject } from "../testing/harness/subjects.js";
+import { uncountedSubject } from "../testing/harness/subjects.js";
 import { runWorkflowTest } from "../testing/harness/workflow-run.js";
 import { readSuite, type Suite } from "../testing/suite.js";
 import { readWorkflowTests } from "../testing/workflow/workflow-test.js";
@@ -68,11 +67,14 @@ export async function saveAsTest(run: RunSource, path: string, given?: string): 
   return { name, folder, masked: [...masking.used], result: end.status === "done" ? end.result : undefined };
 }
 
-/** The file need not exist. It throws if the file or its workflow has an error. */
-export function openTestFile(written: string): TestFile {
+/** The file need not exist. It throws if the file or its workflow has an error. An editor gives both as they are `unsaved`. */
+export function openTestFile(written: string, unsaved?: Pick<TestFile, "text" | "program">): TestFile {
   const path = resolve(written);
-  const text = existsSync(path) ? (disk.read(path) ?? "") : undefined;
+  const text = unsaved ? unsaved.text : existsSync(path) ? (disk.read(path) ?? "") : undefined;
   const suite = strictly((report) => readSuite(sourcesWith(path, text ?? NEW_FILE), path, report));
+  if (unsaved && suite.program !== unsaved.program.path)
+    throw new UsageError(`${written} tests another program`);
+  if (unsaved) return { ...unsaved, path, suite };
   const checked = check([{ path: suite.program, root: dirname(suite.program) }], disk, { insist: true });
   refuseErrors(checked.diagnostics);
   const [program] = checked.programs;
@@ -83,6 +85,14 @@ export function openTestFile(written: string): TestFile {
 
 /** `test` has the keys of a test, and must be free of secrets. `advice` ends the error if it does not pass. */
 export async function addTest(file: TestFile, test: ValueMap, advice: string = ""): Promise<void> {
+  const { path, text: original } = file;
+  const text = await textWithTest(file, test, advice);
+  if (disk.read(path) !== original) throw new UsageError(`${path} has changed meanwhile`);
+  write(original === undefined ? path : realpathSync(path), text);
+}
+
+/** Throws unless the test passes. */
+export async function textWithTest(file: TestFile, test: ValueMap, advice: string = ""): Promise<string> {
   const { path, text: original, suite, program } = file;
   if (suite.tests.some(({ name }) => name === test["name"]))
     throw new UsageError("the file has a test of that name already. Give another with --name");
@@ -98,12 +108,7 @@ export async function addTest(file: TestFile, test: ValueMap, advice: string = "
     return edited && readWorkflowTests(edited, program.analysis.program, sources, report).at(-1);
   });
   const [folder, used] = [scratchFolder("saved"), new Set<object>()];
-  const [failure] = await runWorkflowTest(
-    await workflowSubject(program, new Coverage()),
-    added,
-    folder,
-    used,
-  );
+  const [failure] = await runWorkflowTest(await uncountedSubject(program, added.alone), added, folder, used);
   rmSync(folder, { recursive: true, force: true });
   if (failure)
     throw new UsageError(
@@ -113,9 +118,8 @@ export async function addTest(file: TestFile, test: ValueMap, advice: string = "
   const replies = test["replies"] ?? null;
   const needed = isList(replies) ? replies.filter((_, index) => used.has(added.replies[index] ?? {})) : [];
   if (isList(replies) && needed.length < replies.length)
-    return await addTest(file, present({ ...test, replies: needed }), advice);
-  if (disk.read(path) !== original) throw new UsageError(`${path} has changed meanwhile`);
-  write(original === undefined ? path : realpathSync(path), text);
+    return await textWithTest(file, present({ ...test, replies: needed }), advice);
+  return text;
 }
 
 function filesBy(recording: Recording, keep: (path: string, bytes: Buffer) => Value): CaseContext["filesOf"] {

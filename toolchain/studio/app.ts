@@ -6,6 +6,7 @@ import { guard, refusalOf } from "../../runtime/hosts/server/guard.js";
 import { editorRoutes } from "./editor.js";
 import type { Folder } from "./folder.js";
 import { runRoutes, type RunsOptions } from "./runs/routes.js";
+import { tryRoutes } from "./try/routes.js";
 
 export const HOST = "127.0.0.1";
 
@@ -67,5 +68,6 @@ export function studioApp({ folder, first, token, assets, ...runs }: StudioOptio
 
   app.route("/api", editorRoutes(folder, first));
   app.route("/api/runs", runRoutes(folder, runs));
+  app.route("/api/try", tryRoutes(folder, runs));
   return app;
 }

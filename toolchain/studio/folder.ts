@@ -4,9 +4,10 @@ import { accessSync, constants, lstatSync, readFileSync, realpathSync, statSync 
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { HTTPException } from "hono/http-exception";
 import { lineOf, type Span } from "../../compiler/1-parse/source.js";
-import { isPromptPath, isYamlPath, type FileReader } from "../../compiler/1-parse/sources.js";
+import { isPromptPart, isYamlPath, type FileReader } from "../../compiler/1-parse/sources.js";
 import { pathFrom } from "../../compiler/support/paths.js";
 import { MAX_FILE_LENGTH } from "../../runtime/files/yaml.js";
+import { JOURNAL } from "../../runtime/journal/index.js";
 import { disk, write } from "../system/files.js";
 import type { Place, SavedFile } from "./protocol.js";
 
@@ -78,10 +79,11 @@ export class Folder {
     return savedFile(text);
   }
 
-  /** Of the folder's files, the page itself may have only programs and prompts. */
+  /** Of the folder's files, the page itself may have only programs, prompts and examples. */
   editablePathOf(name: string): string {
     const path = this.pathOf(name);
-    return isPromptPath(path) && isPromptPath(realPathOf(path)!) ? path : this.yamlPathOf(name);
+    const isPart = (each: string): boolean => isPromptPart(each) && basename(each).toLowerCase() !== JOURNAL;
+    return isPart(path) && isPart(realPathOf(path)!) ? path : this.yamlPathOf(name);
   }
 
   yamlPathOf(name: string): string {

@@ -101,6 +101,10 @@ export const NAME = { name: required(text, "What the test shows.") };
 
 export const WORKFLOW_TEST = z.strictObject({
   ...NAME,
+  step: optional(
+    text,
+    "A model step to run alone. `inputs` are then its variables, and the result is its value.",
+  ),
   ...WORKFLOW_SETUP.shape,
   expect: optional(map, "What must hold at the end. With no failure or pause here, the run must finish."),
 });

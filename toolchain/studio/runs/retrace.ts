@@ -278,7 +278,7 @@ function promptOf(effect: Effect | EffectEntry): string {
   return effect.kind === "input" ? effect.request.prompt : effect.kind;
 }
 
-function valueOf(watched: () => unknown): Value | undefined {
+export function valueOf(watched: () => unknown): Value | undefined {
   try {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Each is an expression of the language.
     return watched() as Value;

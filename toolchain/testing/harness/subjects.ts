@@ -16,7 +16,7 @@ import { installed } from "../../../runtime/tools/installed.js";
 import { specOf } from "../../../runtime/tools/parameters.js";
 import { loadProgram, type LoadedChatbot, type LoadedProgram } from "../../system/load.js";
 import { ChatSites } from "../chat/sites.js";
-import type { Coverage } from "../coverage.js";
+import { Coverage } from "../coverage.js";
 import { StepSites, type StepSite } from "../sites.js";
 
 export interface WorkflowSubject extends LoadedProgram {
@@ -41,6 +41,14 @@ export async function workflowSubject(checked: CheckedProgram, coverage: Coverag
   const own = declaredTools(usableTools(analysis)).map(({ spec }) => spec);
   const tools = [...(await builtInSpecs(toolsOffered(analysis))), ...own];
   return { ...loaded, program: analysis.program, tools, reach: coverage.track(sites.all) };
+}
+
+/** It adds nothing to the coverage. `analysis` may be that of one step alone. */
+export function uncountedSubject(
+  checked: CheckedProgram,
+  analysis: Analysis = checked.analysis,
+): Promise<WorkflowSubject> {
+  return workflowSubject({ ...checked, analysis }, new Coverage());
 }
 
 export async function chatSubject(

@@ -18,7 +18,13 @@ import { readSuite, type Suite } from "../suite.js";
 import { readWorkflowTests } from "../workflow/workflow-test.js";
 import { runChatTest } from "./chat-run.js";
 import { Simulator, type SimulationOptions } from "./simulation/index.js";
-import { chatSubject, workflowSubject, type ChatSubject, type WorkflowSubject } from "./subjects.js";
+import {
+  chatSubject,
+  uncountedSubject,
+  workflowSubject,
+  type ChatSubject,
+  type WorkflowSubject,
+} from "./subjects.js";
 import { runWorkflowTest } from "./workflow-run.js";
 
 export interface Verdict {
@@ -115,7 +121,13 @@ function readTests(
   let subject: Promise<WorkflowSubject> | undefined;
   return readWorkflowTests(suite, checked.analysis.program, sources, report).map((test) =>
     mocked(test, async (...args) =>
-      runWorkflowTest(await (subject ??= workflowSubject(checked, coverage)), test, ...args),
+      runWorkflowTest(
+        await (test.alone
+          ? uncountedSubject(checked, test.alone)
+          : (subject ??= workflowSubject(checked, coverage))),
+        test,
+        ...args,
+      ),
     ),
   );
 }

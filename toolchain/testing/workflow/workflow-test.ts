@@ -3,9 +3,11 @@ import type { Span } from "../../../compiler/1-parse/source.js";
 import type { Sources } from "../../../compiler/1-parse/sources.js";
 import { entriesIn } from "../../../compiler/1-parse/yaml.js";
 import type { Program } from "../../../compiler/3-ir/workflow.js";
+import type { Analysis } from "../../../compiler/4-analyze/index.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import type { ValueMap } from "../../../runtime/core/index.js";
 import { readEvents, readStart, type TestEvent } from "./events.js";
+import { readLoneStep } from "./lone-step.js";
 import { readExpectations, type Expectation } from "./expectations.js";
 import {
   bySelector,
@@ -43,6 +45,8 @@ interface Answers {
 
 export interface WorkflowTest extends Test, WorkflowSetup {
   readonly expectation: Expectation;
+  /** What runs in place of the program, in a test of one step. */
+  readonly alone?: Analysis;
 }
 
 export function readWorkflowTests(
@@ -55,18 +59,20 @@ export function readWorkflowTests(
   const defaults = readWorkflowSetup(reading, defaultsOf(suite, WORKFLOW_SETUP, report));
   return suite.tests.map(({ name, span, node }) => {
     const fields = readFields(node, WORKFLOW_TEST, { name: "a test", span }, report);
-    const own = readWorkflowSetup(reading, fields);
+    const alone = fields.step && readLoneStep(reading, fields.step, fields.inputs);
+    const own = readWorkflowSetup(reading, { ...fields, inputs: fields.step ? undefined : fields.inputs });
     return {
       name,
       span,
       ...withDefaults(own, defaults),
-      inputs: { ...defaults.inputs, ...own.inputs },
+      alone: alone?.analysis,
+      inputs: alone?.inputs ?? { ...defaults.inputs, ...own.inputs },
       files: [...defaults.files, ...own.files],
       replies: [...own.replies, ...defaults.replies],
       answers: [...own.answers, ...defaults.answers],
       now: own.now ?? defaults.now,
       events: [...defaults.events, ...own.events],
-      recorded: own.recorded ?? defaults.recorded,
+      recorded: own.recorded ?? (alone ? undefined : defaults.recorded),
       ownRules: [own.replies, own.tools, own.answers, own.events, own.injection ?? []]
         .flat()
         .filter((rule) => rule.span.file === span.file),
