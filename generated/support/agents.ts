@@ -123,6 +123,19 @@ export const support = defineChatbot({
     bind("findOrder", { customer: user ?? undefined }),
     bind("refund", { customer: user ?? undefined }),
   ),
+  lines: {
+    main: ["Hello. I can answer questions about our gear and our terms, and refund an order."],
+    refunds: [
+      "Please sign in first.",
+      "What is the number of the order?",
+      "I cannot find an order {1} of yours that is still to be refunded.",
+      "Would you like it back on your card, or as store credit?",
+      "Shall I refund {1} dollars for order {2}, by {3}?",
+      "The refund was not made.",
+      "It is refunded.",
+      "I have not refunded it.",
+    ],
+  },
   approvals: {
     say: "A colleague has to approve a refund of that size. I will tell you here.",
     timeout: 14400,

@@ -50,6 +50,7 @@ export class Progress {
       case "partial":
       case "restart":
       case "answer":
+      case "draft":
       case "tool-call":
       case "tool-result":
         return;
