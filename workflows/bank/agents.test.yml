@@ -147,6 +147,55 @@ tests:
         model: { sign_in: { status: correction, data: { code: "4826" } } }
         bot: Your saved payees are landlord and savings.
 
+  - name: asks only for the half of a sign-in that is missing
+    turns:
+      - *greeting
+      - *ask-balance
+      - user: "1001"
+        model: { sign_in: { data: { number: "1001" } } }
+        bot: &code Please give the code that your app shows.
+      - user: Why?
+        model: { sign_in: { status: neither, bot: To be sure that it is you. } }
+        bot: [To be sure that it is you., *code]
+      - { user: "4826", model: { sign_in: { data: { code: "4826" } } }, bot: "Your balance is $1,250.00." }
+
+  - name: takes the code before the number
+    turns:
+      - *greeting
+      - *ask-balance
+      - user: The app says 4826.
+        model: { sign_in: { data: { code: "4826" } } }
+        bot: Please give your customer number too.
+      - { user: "1001", model: { sign_in: { data: { number: "1001" } } }, bot: "Your balance is $1,250.00." }
+
+  - name: refuses a payee once, and takes the next one although its amount is invalid
+    turns:
+      - *signed-in
+      - user: Send Granny 40.
+        model: { transfer: { data: { payee: Granny, amount: 40 } } }
+        bot: [{ contains: landlord and savings }, Whom would you like to pay?]
+      - user: Why not her?
+        model: { transfer: { status: neither, bot: She is not saved. } }
+        bot: [She is not saved., Whom would you like to pay?]
+        expect:
+          requests: { transfer: { messages: { contains: [Send Granny 40.] } } }
+      - user: Savings then, 50,000.
+        model: { transfer: { status: correction, data: { payee: savings, amount: 50000 } } }
+        bot: [{ contains: at most 2000 }, How much?]
+      - { user: "500", model: { transfer: { data: { amount: 500 } } }, bot: Shall I send $500.00 to savings? }
+
+  - name: adds a second matter to the request for a colleague
+    turns:
+      - *signed-in
+      - { user: A person., model: { main: { status: person } } }
+      - *lose-card
+      - { user: "Yes", model: { lost_card: {} }, bot: { contains: I have passed it on } }
+      - { user: Call them off., model: { main: { status: quit } }, bot: { contains: nobody is looking into } }
+    expect:
+      tool_calls:
+        open_ticket:
+          { contains: [{ message: "Yes", reason: { contains: [asked for a person, blocked card] } }] }
+
   - name: shows no account after three wrong codes
     turns:
       - *greeting
@@ -245,7 +294,7 @@ tests:
       - { user: "Yes", model: { transfer: {} } }
       - user: Wait, that should have been 80.
         model: { main: { status: amend } }
-        bot: { contains: already been carried out }
+        bot: { contains: Your earlier request stands }
       - { user: Pay savings 5., model: { transfer: { data: { payee: savings, amount: 5 } } } }
       - { user: "No", model: { transfer: {} }, bot: I have not sent that. }
     expect:
@@ -295,7 +344,22 @@ tests:
             bot: $269.18 a month.
         bot: $269.18 a month.
         expect:
-          requests: { loans: { messages: { contains: ["$269.18 a month, at 7.2% a year."] } } }
+          requests:
+            {
+              loans:
+                {
+                  messages:
+                    {
+                      contains:
+                        [
+                          {
+                            contains:
+                              ["$269.18 a month, at 7.2% a year.", "$6,460.32 in all, of which $460.32"],
+                          },
+                        ],
+                    },
+                },
+            }
       - user: I would like to apply.
         model:
           loans: { calls: [{ name: hand_over, arguments: { reason: A loan application } }] }

@@ -74,12 +74,19 @@ sign_in:
         - return: success
     - label: ask
     # After a wrong code, the customer need not give the number again.
-    - if: number == None and code != None
+    - if: number == None and code != None and _last_number != None
       then:
         - set: { number: _last_number }
     - if: number == None or code == None
       then:
-        - bot: Please give your customer number, and the code that your app shows.
+        - if: number != None
+          then:
+            - bot: Please give the code that your app shows.
+        - else if: code != None
+          then:
+            - bot: Please give your customer number too.
+          else:
+            - bot: Please give your customer number, and the code that your app shows.
         - user
         - next: ask
     - call: check_code
@@ -210,4 +217,4 @@ loans:
   uses: [quote_loan, hand_over]
   prompt: |
     Find out how many dollars the customer wants to borrow, and for how many months. Then call quote_loan, and give its figures.
-    Never work out a figure yourself, or promise a loan. If they want to apply, call hand_over.
+    You may compare quotes, but never work out a payment yourself, or promise a loan. If they want to apply, call hand_over.

@@ -78,14 +78,17 @@ def block_card(customer: str):
 
 
 def quote_loan(dollars: float, months: int):
-    """The monthly payment of a personal loan of 500 to 25,000 dollars, over 6 to 60 months.
+    """The monthly payment and total cost of a personal loan of 500 to 25,000 dollars, over 6 to 60 months.
     @readonly
     """
     if not (500 <= dollars <= 25000 and 6 <= months <= 60):
         print("No offer: a loan is 500 to 25,000 dollars, over 6 to 60 months.")
         return
     rate = YEARLY_RATE / 12
-    print(f"{_dollars(dollars * rate / (1 - (1 + rate) ** -months))} a month, at {YEARLY_RATE:.1%} a year.")
+    payment = round(dollars * rate / (1 - (1 + rate) ** -months), 2)
+    total = payment * months
+    print(f"{_dollars(payment)} a month, at {YEARLY_RATE:.1%} a year.")
+    print(f"That is {_dollars(total)} in all, of which {_dollars(total - dollars)} is interest.")
 
 
 def open_ticket(conversation: str, reason: str, transcript: list[dict], message: str | None = None):

@@ -4,11 +4,13 @@
  * are not made again.
  */
 
+import type { Label } from "../labels/label.js";
 import { isSame } from "../values/compare.js";
 import { lookUp, type Value } from "../values/value.js";
 import type { Activation, Mark } from "./memory.js";
 import { mentionsOf } from "./mentions.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
+import { isSecret } from "./redaction.js";
 import { TurnScope } from "./scope.js";
 import { freshActivation, hasTestsAhead, scriptOf, taskOf, type Next } from "./stack.js";
 import type { Turn } from "./turn.js";
@@ -21,6 +23,10 @@ const MAX_ANSWERS = 50;
 /** The scope of one run of a state. It notes what the state reads and sets. */
 export class StateScope extends TurnScope {
   readonly reads = new Map<string, Value>();
+  /** The only argument of the latest call, if that failed. */
+  refused: Value = null;
+  /** Whether the steps have cleared the arg that held it, to ask for another value. */
+  hasClearedRefused = false;
   private readonly initial: Args;
   /** The same, with what calls that have acted have set. */
   private readonly before: Map<string, Value>;
@@ -46,6 +52,17 @@ export class StateScope extends TurnScope {
     const value = super.get(reference);
     this.reads.set(this.owner.registry.cellOf(reference), value);
     return value;
+  }
+
+  override set(reference: string, given: Value, label?: Label): void {
+    const { memory, registry } = this.owner;
+    const cell = registry.cellOf(reference);
+    if (given === null && memory.given.has(cell) && isSame(super.get(reference), this.refused)) {
+      this.hasClearedRefused = true;
+      // The user may ask about a refused value, so it stays in the transcript.
+      if (!isSecret(cell)) memory.given.delete(cell);
+    }
+    super.set(reference, given, label);
   }
 
   /** What a call that has acted sets is never undone, since the call is not made again. */
@@ -143,6 +160,14 @@ export function staleMark(turn: Turn, before: Args): { mark: Mark | undefined; o
     mark: marks.find(({ used }) => used.some(isStale)),
     old: marks.flatMap(({ used }) => used.filter(isStale).map(([, value]) => value)),
   };
+}
+
+/** Whether an arg that the steps had found unset has been filled in. */
+export function fillsMissing(turn: Turn): boolean {
+  const { marks = [] } = taskOf(turn)[0] ?? {};
+  return marks.some(({ used }) =>
+    used.some(([cell, value]) => value === null && turn.memory.given.has(cell)),
+  );
 }
 
 /** Goes back to that state. It is `blocked` if a call that acted was given the old value. */

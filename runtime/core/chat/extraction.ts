@@ -1,10 +1,10 @@
 /** The args that a model fills in from what the user says. */
 
-import { isMap, mapOf, type Value, type ValueMap } from "../values/value.js";
+import { isList, isMap, mapOf, type Value, type ValueMap } from "../values/value.js";
 import { json, valuesFor, type Part } from "./ask.js";
 import type { Agent } from "./definition.js";
 import { PROMPTS } from "./prompts.js";
-import { valueRules } from "./slots.js";
+import { filledSlots, valueRules } from "./slots.js";
 import type { Turn } from "./turn.js";
 
 /** The flows that the agents' steps may call. Their args are asked for early, which saves a call when one starts. */
@@ -54,6 +54,18 @@ export function storeData(
     progress.extracted.set(agent.name, isActive || !isMap(data) ? {} : data);
     return isActive ? scope.storeExtracted(agent, data) : [];
   });
+}
+
+/** Unsets the args that the user tried to give an invalid value, since they no longer want the old one. A list or a record keeps its other parts. */
+export function clearReplaced(turn: Turn, agents: readonly Agent[], data: Value | undefined): void {
+  const { registry, scope } = turn;
+  for (const agent of argsOf(turn, agents, []).covered)
+    for (const [arg, value] of filledSlots(turn, agent, data)) {
+      const reference = `${agent.name}.${arg}`;
+      const old = scope.get(reference);
+      const reading = registry.typeOf(reference)?.read(value, old, arg);
+      if (reading && "reason" in reading && !isList(old) && !isMap(old)) scope.set(reference, null);
+    }
 }
 
 /** What the user gave for an earlier request. An arg that is remembered, or shared by `ref`, stays. */

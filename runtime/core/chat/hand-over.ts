@@ -17,12 +17,16 @@ export const HAND_OVER_REPLIES = {
   unanswered: "Sorry, no colleague has been able to answer. I will help as best I can.",
   waiting:
     "No colleague has answered yet, and I cannot tell how long it will take. They will see all that you write here.",
-  withdrawn: "All right, I have withdrawn the request for a colleague.",
+  added:
+    "That is for the colleague too, so I have passed it on. They have not answered yet, and will answer here.",
+  withdrawn:
+    "All right, I have withdrawn the request for a colleague, so nobody is looking into what I had passed on.",
   goOn: "How would you like to go on?",
   back: "You are talking to the chatbot again.",
 } as const;
 
 const DEFAULT_TIMEOUT = 3600;
+const MAX_REASONS = 10;
 
 /** What happens while a person has the conversation. */
 export interface HandOverEvent {
@@ -41,8 +45,12 @@ export interface HandOverEvent {
 export async function handOver(turn: Turn, reason: string): Promise<boolean> {
   await runGuardrails(turn);
   const settings = turn.registry.definition.handOver;
-  if (turn.memory.handOver) {
-    turn.say(HAND_OVER_REPLIES.waiting);
+  const held = turn.memory.handOver;
+  if (held) {
+    // The person gets it with the user's message.
+    const reasons = [...new Set([...held.reason.split("\n"), reason])].filter(Boolean);
+    turn.memory.handOver = { ...held, reason: reasons.slice(-MAX_REASONS).join("\n") };
+    turn.say(HAND_OVER_REPLIES.added);
     return true;
   }
   const transcript = spokenLines(turn.memory.transcript);

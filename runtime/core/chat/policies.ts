@@ -23,10 +23,10 @@ export async function quit(turn: Turn, agent: Agent): Promise<Next> {
 }
 
 /** The user no longer wants the task. The agent on top ends with an error, which its callers may test. */
-export function cancel(turn: Turn): Next {
+export function cancel(turn: Turn, written: string = ""): Next {
   const { progress } = turn;
   progress.isCancelled = true;
-  if (progress.action?.kind !== "exit") turn.say(DEFAULT_REPLIES.cancelled);
+  if (progress.action?.kind !== "exit") turn.sayWritten(written, DEFAULT_REPLIES.cancelled);
   return leave(turn, "error", "the user cancelled it");
 }
 

@@ -32,9 +32,14 @@ export const PROMPTS = {
   notItsTask: "passed it on, as not its task",
   reply: '"bot": your next message to the user, in their language. It deals with your own task only.',
   status:
-    '"status": "running" while your task goes on; "complete" once it is done; "paused" if you list an agent for all of the message, and your task is still wanted; "quit" if the user no longer wants it, or never asked for it. With "paused" and "quit", leave "bot" empty.',
+    '"status": "running" while your task goes on; "complete" once it is done; "quit" if the user no longer wants it, or never asked for it.',
+  declines: 'With "quit", the chatbot answers in your place, so "bot" is "".',
+  stops:
+    'With "quit", "bot" says what you have not done, and answers what else the user asks about this conversation.',
+  pauses:
+    '"status" is "paused", and "bot" is "", if you list an agent for all of the message, and your task is still wanted.',
   conduct:
-    "If the user is unsure, or asks why or what would happen, answer that and ask your open question again, unless another agent is listed for it. If they need time, only say that you will wait. Ask one question at a time. Call a function that changes something only when the user clearly wants that now, and never twice for one request, not even to correct it. A yes counts only for the question that you have just asked, and one with a change, or an extra that you cannot give, needs a new confirmation. Values that are left from a finished request count for a new one only if the user points to them.",
+    "If the user is unsure, or asks why or what would happen, answer that and ask your open question again, unless the answer is another's task. If they need time, only say that you will wait. Ask one question at a time. Call a function that changes something only when the user clearly wants that now, and never twice for one request, not even to correct it. A yes counts only for the question that you have just asked, and one with a change, or an extra that you cannot give, needs a new confirmation. Values that are left from a finished request count for a new one only if the user points to them.",
   partOf: 'Your task is one step of this larger one, which goes on when yours is "complete":',
   restart:
     '"status" is "restart" if the user wants to change what an earlier step settled, or to start over. Nothing has been submitted, so the chatbot goes through the steps again and keeps what it knows. Then leave "bot" empty.',
@@ -73,11 +78,14 @@ export const PROMPTS = {
   served: "These have had the message already, so do not list them:",
   action: '"action": "none", unless one of these applies:',
   person: "the user asks for a human, and no agent is for that. Deal with the rest of the message as usual",
-  personAgain: "the user asks for or after the colleague, or writes something that is meant for them",
+  personAgain:
+    'the user asks for or after the colleague, or writes something that only they can deal with. "explanation" names what is left to the colleague, and says that they will read it and have not answered yet',
   withdraw:
     "the user calls off the colleague, or what the colleague was to deal with. Going on with the chatbot is not that",
   amend:
-    "the user wants to change a finished request that the chatbot has said it carried out, and no agent is for such changes. List no agent for it, and write nothing about it",
+    'the user wants to change a finished request that the chatbot has said it carried out, and no agent is for such changes. List no agent for it. "explanation" says that you cannot make this change here, what exactly was done or scheduled and still stands, and what the user can do. A new request would be in addition to the old one',
+  explanation:
+    '"explanation": empty unless the action asks for it. It is said to the user, so write it briefly, in their language, and repeat it in no other field. Use only facts shown here, and promise nothing.',
   goodbye: "the user says goodbye or wants nothing more from the chatbot at all",
   miss: "the whole message is unintelligible, or has nothing to do with this chatbot",
   aside:
@@ -109,7 +117,7 @@ export const DEFAULT_REPLIES = {
   corrected: "I have changed that.",
   tooLate: "Sorry, it is too late to change that here.",
   alreadyDone:
-    "That has already been carried out, and I cannot change it here. A new request would come on top of it.",
+    "Sorry, I cannot change that here. Your earlier request stands, and a new one would be in addition to it.",
   queued: "I will come to your other request after this one.",
   resumed: "Back to your other request.",
   needsApproval: "A colleague has to approve this first. I will answer as soon as they have decided.",

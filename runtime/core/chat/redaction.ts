@@ -8,13 +8,20 @@ import { PROMPTS } from "./prompts.js";
 const SECRET_NAME =
   /(?:(?<!(?:zip|post|postal|area|country|promo|discount)[_ ]?)code|(?<![a-z])(?:pin|otp|cv[cv])|pass(?:word|phrase)|secret|token)$/i;
 
+export function isSecret(cell: string): boolean {
+  return SECRET_NAME.test(cell);
+}
+
 /** Call it before a cell that the user filled with `message` is cleared or replaced. */
 export function redactOldValue(memory: Memory, cell: string, message: string, isCleared: boolean): void {
   const leaves = leavesOf(memory.args.get(cell) ?? null);
-  const isSecret = SECRET_NAME.test(cell);
-  const hidden = isSecret ? leaves : isCleared ? leaves.filter((leaf) => !isKnown(memory, cell, leaf)) : [];
+  const hidden = isSecret(cell)
+    ? leaves
+    : isCleared
+      ? leaves.filter((leaf) => !isKnown(memory, cell, leaf))
+      : [];
   if (hidden.length === 0) return;
-  const first = isSecret
+  const first = isSecret(cell)
     ? 0
     : memory.transcript.findIndex((line) => line.role === "user" && line.text === message);
   const redact = redactor(memory, hidden, message);
@@ -29,7 +36,7 @@ export function redactOldValue(memory: Memory, cell: string, message: string, is
 /** The lines without the secrets that args still hold, such as a code that has not been checked yet. */
 export function withoutSecrets(memory: Memory, lines: readonly SpokenLine[]): readonly SpokenLine[] {
   return [...memory.given]
-    .filter(([cell]) => SECRET_NAME.test(cell))
+    .filter(([cell]) => isSecret(cell))
     .map(([cell, message]) => redactor(memory, memory.args.get(cell) ?? null, message))
     .reduce(mapTexts, lines);
 }

@@ -31,9 +31,9 @@ export interface Request {
 /** What a message wants of the chatbot as a whole. */
 export type Action =
   | { readonly kind: "exit"; readonly owner: Agent }
-  | { readonly kind: "person" | "withdraw" | "amend" }
-  /** `text` is the fallback's reply, if the model has written it. */
-  | { readonly kind: "fallback"; readonly text: string };
+  | { readonly kind: "withdraw" }
+  /** `text` is the reply, if the model has written it. */
+  | { readonly kind: "person" | "amend" | "fallback"; readonly text: string };
 
 /** A member as a model is offered it. */
 interface Candidate {
@@ -69,8 +69,7 @@ export async function readMessage(
   own: readonly Part[],
   send: (parts: readonly Part[]) => Promise<ValueMap> = (parts) => ask(turn, reader.name, parts),
 ): Promise<ValueMap> {
-  // A guardrail or a policy's agent deals with the message alone.
-  const routes = !turn.isOpening && turn.nestedBase === undefined;
+  const routes = isRouted(turn);
   const candidates = routes ? await candidatesFor(turn, reader) : [];
   const others = routes
     ? [...requestParts(turn, reader, candidates), ...actionParts(turn, reader), ...languageParts(turn)]
@@ -89,6 +88,16 @@ export async function askOnly(turn: Turn, { name }: Agent, parts: readonly Part[
   await guardrails.applyVerdict(answer);
   noteLanguage(turn, answer);
   return answer;
+}
+
+/** Whether an LLM agent's call can list other agents. */
+export function hasCandidates(turn: Turn): boolean {
+  return isRouted(turn) && routersOf(turn).some((ensemble) => candidatesIn(turn, ensemble).length > 0);
+}
+
+/** A guardrail or a policy's agent deals with the message alone. */
+function isRouted({ isOpening, nestedBase }: Turn): boolean {
+  return !isOpening && nestedBase === undefined;
 }
 
 function servedBy({ progress }: Turn): Map<string, string> {
@@ -279,6 +288,9 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
       text: [PROMPTS.action, ...lines].join("\n"),
       fields: { action: oneOf(["none", ...Object.keys(actions)]) },
     },
+    ...(isWaiting || canAmend(turn)
+      ? [{ text: PROMPTS.explanation, fields: { explanation: FIELD.text } }]
+      : []),
     ...(repliesItself ? [] : [{ text: PROMPTS.aside, fields: { reply: FIELD.text } }]),
   ];
 }
@@ -314,9 +326,11 @@ function record(turn: Turn, candidates: readonly Candidate[], answer: ValueMap):
       cancelled.includes(name) ? task : [],
     );
 
+  const text = textIn(answer, "explanation");
   if (kind === "exit" && owner) progress.action = { kind, owner };
-  else if (amends) progress.action = { kind: "amend" };
-  else if (kind === "person" || (kind === "withdraw" && turn.memory.handOver)) progress.action = { kind };
+  else if (amends) progress.action = { kind, text };
+  else if (kind === "person") progress.action = { kind, text };
+  else if (kind === "withdraw" && turn.memory.handOver) progress.action = { kind };
   else if (kind === "fallback" && requests.length === 0)
     progress.action ??= { kind, text: textIn(answer, "reply") };
   noteLanguage(turn, answer);

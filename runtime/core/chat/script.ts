@@ -37,12 +37,15 @@ export class Flow {
   }
 
   /** Calls a function, and returns whether it succeeded. */
-  run(
+  async run(
     name: string,
     values: Readonly<Record<string, Value>> = {},
     options: StepCallOptions = {},
   ): Promise<boolean> {
-    return this.scope.calling(() => callFromStep(this.turn, name, values, options));
+    const succeeded = await this.scope.calling(() => callFromStep(this.turn, name, values, options));
+    const [first = null, ...others] = Object.values(values);
+    this.scope.refused = succeeded || others.length > 0 ? null : first;
+    return succeeded;
   }
 
   /** Sets a typed arg to a value whose type is not known. The turn fails if it does not fit. */

@@ -43,12 +43,13 @@ export async function dispatch(turn: Turn): Promise<Next | undefined> {
     const { kind, exit } = action.owner;
     return await close(turn, exit?.farewell ?? (kind === "ensemble" ? exit?.whenDone : undefined));
   }
-  if (action?.kind === "person") {
+  if (action?.kind === "person" && memory.handOver) turn.sayWritten(action.text, HAND_OVER_REPLIES.waiting);
+  else if (action?.kind === "person") {
     const isTaken = await handOver(turn, "the user asked for a person");
     if (!isTaken && progress.isFulfilled && memory.paused.length === 0) turn.say(HAND_OVER_REPLIES.goOn);
   }
   if (action?.kind === "withdraw") await withdraw(turn);
-  if (action?.kind === "amend") turn.say(DEFAULT_REPLIES.alreadyDone);
+  if (action?.kind === "amend") turn.sayWritten(action.text, DEFAULT_REPLIES.alreadyDone);
 
   const routers = routersOf(turn).map(({ name }) => name);
   const task = memory.paused.find(({ ensemble }) => ensemble === null || routers.includes(ensemble ?? ""));

@@ -162,10 +162,10 @@ export class Turn {
     this.progress.isAnswered = true;
   }
 
-  /** Says what a model has written. */
-  sayWritten(text: string): void {
+  /** Says what a model has written, or else the fallback. */
+  sayWritten(text: string, fallback: string = ""): void {
     this.shared.written.add(text);
-    this.say(text);
+    this.say(text || fallback);
   }
 
   /** Removes all but the first `count` replies. */

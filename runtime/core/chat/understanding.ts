@@ -4,9 +4,9 @@ import { isSame } from "../values/compare.js";
 import { isList, isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { json, oneOf, someOf, textIn, type Part } from "./ask.js";
 import { goOnWithoutActing, noticesChange } from "./changed-answer.js";
-import { changedCells, goBack, noteAnswer, refuse, staleMark } from "./corrections.js";
+import { changedCells, fillsMissing, goBack, noteAnswer, refuse, staleMark } from "./corrections.js";
 import type { Agent, Test } from "./definition.js";
-import { calledFlows, dataParts, storeData } from "./extraction.js";
+import { calledFlows, clearReplaced, dataParts, storeData } from "./extraction.js";
 import type { Activation } from "./memory.js";
 import { cancel } from "./policies.js";
 import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
@@ -57,11 +57,14 @@ export async function readAnswerTo(
   const problems = storeData(turn, flows, callees, answer["data"]);
   dropOwnRequests(turn, agent, status);
   for (const problem of problems) turn.say(problem);
+  // An invalid value leaves the question open, unless the message also gives what the steps were missing.
+  const isValid = problems.length === 0 || (!confirms && status !== "neither" && fillsMissing(turn));
+  if (isValid) clearReplaced(turn, flows, answer["data"]);
   const changed = changedCells(before, memory.args);
   const fills = changed.some((cell) => !before.has(cell));
-  const isAnswer = status !== "neither" && status !== "correction" && problems.length === 0;
+  const isAnswer = status !== "neither" && status !== "correction" && isValid;
   const takesBranch = isList(answer["holds"]) && answer["holds"].length > 0;
-  const givesValue = !confirms && fills && problems.length === 0 && status !== "neither";
+  const givesValue = !confirms && fills && isValid && status !== "neither";
   if (givesValue || (isAnswer && !confirms)) noteAnswer(turn, question, true);
 
   // A lone value that answers the question was asked for, even if it replaces one that the steps have read.

@@ -257,5 +257,5 @@ tests:
       - { user: "No", model: { lost_card: {} }, bot: Good. }
       - user: Sorry, it was 9999
         model: { main: { status: amend }, lost_card: { data: { card: "9999" } } }
-        bot: [{ contains: already been carried out }]
+        bot: [{ contains: Your earlier request stands }]
     expect: { tool_calls: { block: 1 } }

@@ -48,7 +48,11 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   progress.question = [...(isAdjacent ? progress.question : []), ...turn.replies.slice(replyCount)];
   progress.hasTaskActed ||= activation.calls !== calls;
   const isFixedText = scope.reads.size === 0 && functionCalls === turn.shared.counts["function calls"];
-  if (transition.kind === "next" && isFixedText && turn.replies.length > replyCount)
+  if (
+    transition.kind === "next" &&
+    (isFixedText || scope.hasClearedRefused) &&
+    turn.replies.length > replyCount
+  )
     activation.intro = [...(activation.intro ?? []), ...turn.replies.slice(replyCount)];
   if (flow.report) activation.intro = [...(activation.intro ?? []), flow.report];
   const next = follow(transition, turn, agent, activation);

@@ -25,7 +25,7 @@ import { runGuardrails } from "../guardrails.js";
 import type { Activation } from "../memory.js";
 import { cancel, quit } from "../policies.js";
 import { DEFAULT_REPLIES, PROMPTS } from "../prompts.js";
-import { readMessage } from "../routing.js";
+import { hasCandidates, readMessage } from "../routing.js";
 import { interrupt, leave, taskOf, waitAfter, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
 
@@ -39,7 +39,7 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   const answer =
     preparedAnswer && !preparedAnswer["calls"]
       ? preparedAnswer
-      : await answerOf(turn, agent, flow !== undefined, preparedAnswer?.["calls"]);
+      : await answerOf(turn, agent, hasAsked, preparedAnswer?.["calls"]);
   if (turn.isTaskHandedOver) {
     turn.memory.forgetToolCalls(agent.name);
     turn.sayWritten(textIn(answer, "bot"));
@@ -51,7 +51,9 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   if (status === "quit" && isFree) {
     turn.memory.forgetToolCalls(agent.name);
     const wantsOther = progress.requests.length > 0 || progress.action !== undefined;
-    return hasAsked && !wantsOther ? cancel(turn) : await quit(turn, agent);
+    if (hasAsked && !wantsOther) return cancel(turn, textIn(answer, "bot"));
+    if (hasAsked && progress.action?.kind !== "fallback") turn.sayWritten(textIn(answer, "bot"));
+    return await quit(turn, agent);
   }
   const problems = storeData(turn, [agent], [], answer["data"]);
   for (const problem of problems) turn.say(problem);
@@ -79,7 +81,7 @@ function restartableFlow(turn: Turn): Agent | undefined {
   return agent?.kind === "flow" && !first?.calls?.length && turn.nestedBase === undefined ? agent : undefined;
 }
 
-function answerOf(turn: Turn, agent: LlmAgent, canRestart: boolean, calls?: Value): Promise<ValueMap> {
+function answerOf(turn: Turn, agent: LlmAgent, hasAsked: boolean, calls?: Value): Promise<ValueMap> {
   const caller = taskOf(turn).at(-2);
   const larger = caller && turn.nestedBase === undefined && turn.registry.agent(caller.agent).description;
   const parts: Part[] = [
@@ -88,15 +90,22 @@ function answerOf(turn: Turn, agent: LlmAgent, canRestart: boolean, calls?: Valu
     ...(agent.uses?.length ? [{ text: PROMPTS.callsAlone }] : []),
     ...sharedArgs(turn),
     ...dataParts(turn, [agent]),
-    {
-      text: canRestart ? `${PROMPTS.status} ${PROMPTS.restart}` : PROMPTS.status,
-      fields: {
-        status: oneOf(["running", "complete", "paused", "quit", ...(canRestart ? ["restart"] : [])]),
-      },
-    },
+    statusPart(turn, hasAsked),
     { text: PROMPTS.reply, fields: { bot: FIELD.text }, draft: draftOf(turn, agent) },
   ];
   return readMessage(turn, agent, parts, (all) => converse(turn, agent, withDraftLast(all), calls));
+}
+
+function statusPart(turn: Turn, hasAsked: boolean): Part {
+  const statuses = {
+    quit: hasAsked ? PROMPTS.stops : PROMPTS.declines,
+    ...(hasCandidates(turn) && { paused: PROMPTS.pauses }),
+    ...(hasAsked && restartableFlow(turn) && { restart: PROMPTS.restart }),
+  };
+  return {
+    text: [PROMPTS.status, ...Object.values(statuses)].join(" "),
+    fields: { status: oneOf(["running", "complete", ...Object.keys(statuses)]) },
+  };
 }
 
 function draftOf(turn: Turn, agent: LlmAgent): Draft {

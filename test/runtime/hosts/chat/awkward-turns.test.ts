@@ -54,6 +54,48 @@ describe.concurrent("a chatbot", () => {
     expect(knows).toEqual([false, false, true, true, true, false]);
   });
 
+  test("says in the model's words what is left to the person", async (context) => {
+    const explanation = "The refund is for the colleague.";
+    await play(context, [
+      ["A human", [HAND_OVER_REPLIES.handedOver], { action: "person", explanation }],
+      ["Do I get a refund?", [explanation], { action: "person", explanation }],
+    ]);
+  });
+
+  test("explains why a finished request stands, and does not run it again", async (context) => {
+    const bot = await chatbot(
+      context,
+      {
+        tools: ["tools.ts"],
+        desk: ensemble(["order"]),
+        order: flow([{ call: "place" }, { bot: "Ordered ${item}." }], { args: ["item"] }),
+      },
+      { "tools.ts": "export function place(): void {}" },
+    );
+    const explanation = "I cannot swap it here. The tea stays ordered.";
+    const amend = { action: "amend", requests: [order("jam")] };
+    const answers = inOrder(order("tea"), { ...amend, explanation }, amend);
+    const { said } = await bot.talk(["Tea", "Swap it for jam", "Please"], answers);
+    expect(said).toEqual([["Ordered tea."], [explanation], [DEFAULT_REPLIES.alreadyDone]]);
+  });
+
+  test("answers a question that comes with a cancellation", async (context) => {
+    const asks = { agent: "adviser", status: "running", bot: "For what age?" };
+    const stopped = "I have stopped, and ordered nothing.";
+    await play(context, [
+      ["Advise me", [asks.bot], asks],
+      ["Stop. Did you order anything?", [stopped], { status: "quit", bot: stopped }],
+      ["Advise me", [asks.bot], asks],
+      ["Stop", [DEFAULT_REPLIES.cancelled], { status: "quit" }],
+    ]);
+  });
+
+  test("does not offer an agent to pause if it can list no other", async (context) => {
+    const bot = await chatbot(context, { adviser: llm("Advise.") });
+    const { requests } = await bot.talk(["Hi"], inOrder({ status: "running", bot: "Tea?" }));
+    expect(JSON.stringify(requests[0])).not.toContain("paused");
+  });
+
   test("does not ask a paused task's question if the request brings the answer", async (context) => {
     const ask = { if: "item == None", then: [{ bot: "Which?" }, "user"] };
     const bot = await chatbot(context, {
