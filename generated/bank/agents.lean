@@ -48,36 +48,42 @@ noncomputable def Agents.sign_in : Agent where
     ⟨.choice 5 6, ⟨0, 11, [true, false]⟩⟩, -- 4: line 77
     ⟨.step 6, ⟨0, 10, [true, false]⟩⟩, -- 5: line 79
     ⟨.choice 7 8, ⟨0, 9, [true, false]⟩⟩, -- 6: line 80
-    ⟨.step 9, ⟨0, 1, []⟩⟩, -- 7: line 82
-    ⟨.choice 10 11, ⟨0, 8, [true, false]⟩⟩, -- 8: line 85
-    ⟨.user 12, ⟨0, 0, []⟩⟩, -- 9: line 83
-    ⟨.step 13, ⟨0, 3, [true]⟩⟩, -- 10: line 87
-    ⟨.step 14, ⟨0, 7, [false]⟩⟩, -- 11: line 87
-    ⟨.step 2, ⟨0, 13, [true, false]⟩⟩, -- 12: line 84
-    ⟨.step 15, ⟨0, 2, [true]⟩⟩, -- 13: line 89
-    ⟨.step 16, ⟨0, 6, [false]⟩⟩, -- 14: line 91
-    ⟨.step 17, ⟨0, 1, [true]⟩⟩, -- 15: line 90
-    ⟨.step 18, ⟨0, 5, [false]⟩⟩, -- 16: line 92
-    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 17
-    ⟨.tries 0 19 20, ⟨0, 4, [false]⟩⟩, -- 18: line 93
-    ⟨.step 21, ⟨0, 4, []⟩⟩, -- 19: line 75
-    ⟨.step 22, ⟨0, 3, [false]⟩⟩, -- 20: line 95
-    ⟨.step 23, ⟨0, 3, []⟩⟩, -- 21: line 77
-    ⟨.choice 24 25, ⟨0, 2, [false]⟩⟩, -- 22: line 96
-    ⟨.step 26, ⟨0, 2, []⟩⟩, -- 23: line 80
-    ⟨.step 25, ⟨0, 1, [false]⟩⟩, -- 24: line 98
-    ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 25
-    ⟨.step 27, ⟨0, 1, []⟩⟩, -- 26: line 82
-    ⟨.user 12, ⟨0, 0, []⟩⟩, -- 27: line 83
+    ⟨.choice 9 10, ⟨0, 3, []⟩⟩, -- 7: line 82
+    ⟨.choice 11 12, ⟨0, 8, [true, false]⟩⟩, -- 8: line 92
+    ⟨.step 13, ⟨0, 1, []⟩⟩, -- 9: line 84
+    ⟨.choice 14 15, ⟨0, 2, []⟩⟩, -- 10: line 85
+    ⟨.step 16, ⟨0, 3, [true]⟩⟩, -- 11: line 94
+    ⟨.step 17, ⟨0, 7, [false]⟩⟩, -- 12: line 94
+    ⟨.user 18, ⟨0, 0, []⟩⟩, -- 13: line 90
+    ⟨.step 13, ⟨0, 1, []⟩⟩, -- 14: line 87
+    ⟨.step 13, ⟨0, 1, []⟩⟩, -- 15: line 89
+    ⟨.step 19, ⟨0, 2, [true]⟩⟩, -- 16: line 96
+    ⟨.step 20, ⟨0, 6, [false]⟩⟩, -- 17: line 98
+    ⟨.step 2, ⟨0, 13, [true, false]⟩⟩, -- 18: line 91
+    ⟨.step 21, ⟨0, 1, [true]⟩⟩, -- 19: line 97
+    ⟨.step 22, ⟨0, 5, [false]⟩⟩, -- 20: line 99
+    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 21
+    ⟨.tries 0 23 24, ⟨0, 4, [false]⟩⟩, -- 22: line 100
+    ⟨.step 25, ⟨0, 6, []⟩⟩, -- 23: line 75
+    ⟨.step 26, ⟨0, 3, [false]⟩⟩, -- 24: line 102
+    ⟨.step 27, ⟨0, 5, []⟩⟩, -- 25: line 77
+    ⟨.choice 28 29, ⟨0, 2, [false]⟩⟩, -- 26: line 103
+    ⟨.step 30, ⟨0, 4, []⟩⟩, -- 27: line 80
+    ⟨.step 29, ⟨0, 1, [false]⟩⟩, -- 28: line 105
+    ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 29
+    ⟨.step 31, ⟨0, 3, []⟩⟩, -- 30: line 82
+    ⟨.step 32, ⟨0, 2, []⟩⟩, -- 31: line 85
+    ⟨.step 33, ⟨0, 1, []⟩⟩, -- 32: line 89
+    ⟨.user 18, ⟨0, 0, []⟩⟩, -- 33: line 90
   ]
 
 -- Agent 4: sign_out
 noncomputable def Agents.sign_out : Agent where
   limits := []
   nodes := [
-    ⟨.step 1, ⟨0, 3, [true]⟩⟩, -- 0: line 103
-    ⟨.step 2, ⟨0, 2, [true]⟩⟩, -- 1: line 104
-    ⟨.step 3, ⟨0, 1, [true]⟩⟩, -- 2: line 105
+    ⟨.step 1, ⟨0, 3, [true]⟩⟩, -- 0: line 110
+    ⟨.step 2, ⟨0, 2, [true]⟩⟩, -- 1: line 111
+    ⟨.step 3, ⟨0, 1, [true]⟩⟩, -- 2: line 112
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 3
   ]
 
@@ -85,10 +91,10 @@ noncomputable def Agents.sign_out : Agent where
 noncomputable def Agents.balance : Agent where
   limits := []
   nodes := [
-    ⟨.call 3 1 2, ⟨1, 3, [true, false]⟩⟩, -- 0: line 111
-    ⟨.choice 3 2, ⟨0, 2, [true, false]⟩⟩, -- 1: line 112
+    ⟨.call 3 1 2, ⟨1, 3, [true, false]⟩⟩, -- 0: line 118
+    ⟨.choice 3 2, ⟨0, 2, [true, false]⟩⟩, -- 1: line 119
     ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 2
-    ⟨.step 4, ⟨0, 1, [true]⟩⟩, -- 3: line 113
+    ⟨.step 4, ⟨0, 1, [true]⟩⟩, -- 3: line 120
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 4
   ]
 
@@ -96,10 +102,10 @@ noncomputable def Agents.balance : Agent where
 noncomputable def Agents.payees : Agent where
   limits := []
   nodes := [
-    ⟨.call 3 1 2, ⟨1, 3, [true, false]⟩⟩, -- 0: line 119
-    ⟨.choice 3 2, ⟨0, 2, [true, false]⟩⟩, -- 1: line 120
+    ⟨.call 3 1 2, ⟨1, 3, [true, false]⟩⟩, -- 0: line 126
+    ⟨.choice 3 2, ⟨0, 2, [true, false]⟩⟩, -- 1: line 127
     ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 2
-    ⟨.step 4, ⟨0, 1, [true]⟩⟩, -- 3: line 121
+    ⟨.step 4, ⟨0, 1, [true]⟩⟩, -- 3: line 128
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 4
   ]
 
@@ -107,51 +113,51 @@ noncomputable def Agents.payees : Agent where
 noncomputable def Agents.transfer : Agent where
   limits := []
   nodes := [
-    ⟨.call 3 1 2, ⟨1, 14, [false]⟩⟩, -- 0: line 130
-    ⟨.step 3, ⟨0, 13, []⟩⟩, -- 1: line 131
+    ⟨.call 3 1 2, ⟨1, 14, [false]⟩⟩, -- 0: line 137
+    ⟨.step 3, ⟨0, 13, []⟩⟩, -- 1: line 138
     ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 2
-    ⟨.choice 4 5, ⟨0, 12, []⟩⟩, -- 3: line 132
-    ⟨.step 6, ⟨0, 1, []⟩⟩, -- 4: line 134
-    ⟨.choice 7 8, ⟨0, 11, []⟩⟩, -- 5: line 137
-    ⟨.user 9, ⟨0, 0, []⟩⟩, -- 6: line 135
-    ⟨.step 10, ⟨0, 10, []⟩⟩, -- 7: line 139
-    ⟨.step 11, ⟨0, 6, []⟩⟩, -- 8: line 139
-    ⟨.step 1, ⟨0, 14, []⟩⟩, -- 9: line 136
-    ⟨.step 12, ⟨0, 9, []⟩⟩, -- 10: line 143
-    ⟨.step 13, ⟨0, 5, []⟩⟩, -- 11: line 141
-    ⟨.choice 14 15, ⟨0, 8, []⟩⟩, -- 12: line 144
-    ⟨.step 16, ⟨0, 4, []⟩⟩, -- 13: line 142
-    ⟨.step 17, ⟨0, 1, []⟩⟩, -- 14: line 146
-    ⟨.choice 18 19, ⟨0, 7, []⟩⟩, -- 15: line 149
-    ⟨.step 20, ⟨0, 3, []⟩⟩, -- 16: line 131
-    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 17: line 147
-    ⟨.step 22, ⟨0, 2, []⟩⟩, -- 18: line 151
-    ⟨.step 23, ⟨0, 6, []⟩⟩, -- 19: line 151
-    ⟨.step 24, ⟨0, 2, []⟩⟩, -- 20: line 132
-    ⟨.step 25, ⟨0, 10, []⟩⟩, -- 21: line 148
-    ⟨.step 26, ⟨0, 1, []⟩⟩, -- 22: line 156
-    ⟨.step 27, ⟨0, 5, []⟩⟩, -- 23: line 153
-    ⟨.step 28, ⟨0, 1, []⟩⟩, -- 24: line 134
-    ⟨.step 29, ⟨0, 9, []⟩⟩, -- 25: line 143
-    ⟨.user 30, ⟨0, 0, []⟩⟩, -- 26: line 157
-    ⟨.step 31, ⟨0, 4, []⟩⟩, -- 27: line 154
-    ⟨.user 9, ⟨0, 0, []⟩⟩, -- 28: line 135
-    ⟨.choice 32 33, ⟨0, 8, []⟩⟩, -- 29: line 144
-    ⟨.choice 34 35, ⟨0, 4, [true]⟩⟩, -- 30: line 158
-    ⟨.step 36, ⟨0, 3, []⟩⟩, -- 31: line 143
-    ⟨.step 37, ⟨0, 1, []⟩⟩, -- 32: line 146
-    ⟨.choice 18 19, ⟨0, 7, []⟩⟩, -- 33: line 149
-    ⟨.choice 38 39, ⟨0, 3, [true]⟩⟩, -- 34: line 160
-    ⟨.step 40, ⟨0, 1, [true]⟩⟩, -- 35: line 166
-    ⟨.step 41, ⟨0, 2, []⟩⟩, -- 36: line 144
-    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 37: line 147
-    ⟨.step 42, ⟨0, 1, [true]⟩⟩, -- 38: line 162
-    ⟨.step 43, ⟨0, 2, [true]⟩⟩, -- 39: line 162
+    ⟨.choice 4 5, ⟨0, 12, []⟩⟩, -- 3: line 139
+    ⟨.step 6, ⟨0, 1, []⟩⟩, -- 4: line 141
+    ⟨.choice 7 8, ⟨0, 11, []⟩⟩, -- 5: line 144
+    ⟨.user 9, ⟨0, 0, []⟩⟩, -- 6: line 142
+    ⟨.step 10, ⟨0, 10, []⟩⟩, -- 7: line 146
+    ⟨.step 11, ⟨0, 6, []⟩⟩, -- 8: line 146
+    ⟨.step 1, ⟨0, 14, []⟩⟩, -- 9: line 143
+    ⟨.step 12, ⟨0, 9, []⟩⟩, -- 10: line 150
+    ⟨.step 13, ⟨0, 5, []⟩⟩, -- 11: line 148
+    ⟨.choice 14 15, ⟨0, 8, []⟩⟩, -- 12: line 151
+    ⟨.step 16, ⟨0, 4, []⟩⟩, -- 13: line 149
+    ⟨.step 17, ⟨0, 1, []⟩⟩, -- 14: line 153
+    ⟨.choice 18 19, ⟨0, 7, []⟩⟩, -- 15: line 156
+    ⟨.step 20, ⟨0, 3, []⟩⟩, -- 16: line 138
+    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 17: line 154
+    ⟨.step 22, ⟨0, 2, []⟩⟩, -- 18: line 158
+    ⟨.step 23, ⟨0, 6, []⟩⟩, -- 19: line 158
+    ⟨.step 24, ⟨0, 2, []⟩⟩, -- 20: line 139
+    ⟨.step 25, ⟨0, 10, []⟩⟩, -- 21: line 155
+    ⟨.step 26, ⟨0, 1, []⟩⟩, -- 22: line 163
+    ⟨.step 27, ⟨0, 5, []⟩⟩, -- 23: line 160
+    ⟨.step 28, ⟨0, 1, []⟩⟩, -- 24: line 141
+    ⟨.step 29, ⟨0, 9, []⟩⟩, -- 25: line 150
+    ⟨.user 30, ⟨0, 0, []⟩⟩, -- 26: line 164
+    ⟨.step 31, ⟨0, 4, []⟩⟩, -- 27: line 161
+    ⟨.user 9, ⟨0, 0, []⟩⟩, -- 28: line 142
+    ⟨.choice 32 33, ⟨0, 8, []⟩⟩, -- 29: line 151
+    ⟨.choice 34 35, ⟨0, 4, [true]⟩⟩, -- 30: line 165
+    ⟨.step 36, ⟨0, 3, []⟩⟩, -- 31: line 150
+    ⟨.step 37, ⟨0, 1, []⟩⟩, -- 32: line 153
+    ⟨.choice 18 19, ⟨0, 7, []⟩⟩, -- 33: line 156
+    ⟨.choice 38 39, ⟨0, 3, [true]⟩⟩, -- 34: line 167
+    ⟨.step 40, ⟨0, 1, [true]⟩⟩, -- 35: line 173
+    ⟨.step 41, ⟨0, 2, []⟩⟩, -- 36: line 151
+    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 37: line 154
+    ⟨.step 42, ⟨0, 1, [true]⟩⟩, -- 38: line 169
+    ⟨.step 43, ⟨0, 2, [true]⟩⟩, -- 39: line 169
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 40
-    ⟨.step 44, ⟨0, 1, []⟩⟩, -- 41: line 146
+    ⟨.step 44, ⟨0, 1, []⟩⟩, -- 41: line 153
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 42
-    ⟨.step 45, ⟨0, 1, [true]⟩⟩, -- 43: line 164
-    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 44: line 147
+    ⟨.step 45, ⟨0, 1, [true]⟩⟩, -- 43: line 171
+    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 44: line 154
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 45
   ]
 
@@ -159,30 +165,30 @@ noncomputable def Agents.transfer : Agent where
 noncomputable def Agents.lost_card : Agent where
   limits := []
   nodes := [
-    ⟨.call 3 1 2, ⟨1, 3, [false]⟩⟩, -- 0: line 172
-    ⟨.choice 3 2, ⟨0, 2, [false]⟩⟩, -- 1: line 173
+    ⟨.call 3 1 2, ⟨1, 3, [false]⟩⟩, -- 0: line 179
+    ⟨.choice 3 2, ⟨0, 2, [false]⟩⟩, -- 1: line 180
     ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 2
-    ⟨.step 4, ⟨0, 1, []⟩⟩, -- 3: line 174
-    ⟨.user 5, ⟨0, 0, []⟩⟩, -- 4: line 175
-    ⟨.choice 6 7, ⟨0, 5, [true, false]⟩⟩, -- 5: line 176
-    ⟨.step 8, ⟨0, 4, [false]⟩⟩, -- 6: line 178
-    ⟨.step 9, ⟨0, 1, [true]⟩⟩, -- 7: line 179
-    ⟨.choice 10 2, ⟨0, 3, [false]⟩⟩, -- 8: line 182
+    ⟨.step 4, ⟨0, 1, []⟩⟩, -- 3: line 181
+    ⟨.user 5, ⟨0, 0, []⟩⟩, -- 4: line 182
+    ⟨.choice 6 7, ⟨0, 5, [true, false]⟩⟩, -- 5: line 183
+    ⟨.step 8, ⟨0, 4, [false]⟩⟩, -- 6: line 185
+    ⟨.step 9, ⟨0, 1, [true]⟩⟩, -- 7: line 186
+    ⟨.choice 10 2, ⟨0, 3, [false]⟩⟩, -- 8: line 189
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 9
-    ⟨.step 11, ⟨0, 2, []⟩⟩, -- 10: line 183
-    ⟨.step 12, ⟨0, 1, []⟩⟩, -- 11: line 184
-    ⟨.user 13, ⟨0, 0, []⟩⟩, -- 12: line 185
-    ⟨.choice 14 15, ⟨0, 2, [true, false]⟩⟩, -- 13: line 186
-    ⟨.choice 9 2, ⟨0, 1, [true, false]⟩⟩, -- 14: line 188
-    ⟨.step 9, ⟨0, 1, [true]⟩⟩, -- 15: line 191
+    ⟨.step 11, ⟨0, 2, []⟩⟩, -- 10: line 190
+    ⟨.step 12, ⟨0, 1, []⟩⟩, -- 11: line 191
+    ⟨.user 13, ⟨0, 0, []⟩⟩, -- 12: line 192
+    ⟨.choice 14 15, ⟨0, 2, [true, false]⟩⟩, -- 13: line 193
+    ⟨.choice 9 2, ⟨0, 1, [true, false]⟩⟩, -- 14: line 195
+    ⟨.step 9, ⟨0, 1, [true]⟩⟩, -- 15: line 198
   ]
 
 -- Agent 9: spending
 noncomputable def Agents.spending : Agent where
   limits := []
   nodes := [
-    ⟨.call 3 1 2, ⟨1, 3, [true, false]⟩⟩, -- 0: line 198
-    ⟨.choice 3 2, ⟨0, 2, [true, false]⟩⟩, -- 1: line 199
+    ⟨.call 3 1 2, ⟨1, 3, [true, false]⟩⟩, -- 0: line 205
+    ⟨.choice 3 2, ⟨0, 2, [true, false]⟩⟩, -- 1: line 206
     ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 2
     ⟨.talk 4 2, ⟨0, 1, [true, false]⟩⟩, -- 3
     ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 4

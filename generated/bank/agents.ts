@@ -95,7 +95,7 @@ const signIn: Agent<Args> = {
     _last_number: argType(z.string()),
   },
   script: {
-    limits: { after_please_give_your_customer: { next_ask: 2 } },
+    limits: { after_user: { next_ask: 2 } },
     states: {
       start: (flow, { args }) => {
         if (args.sign_in._customer !== null) {
@@ -104,16 +104,23 @@ const signIn: Agent<Args> = {
         return flow.next("ask");
       },
       ask: (flow, { args }) => {
-        if (args.sign_in.number === null && args.sign_in.code !== null) {
+        if (args.sign_in.number === null && args.sign_in.code !== null &&
+          args.sign_in._last_number !== null) {
           args.sign_in.number = args.sign_in._last_number;
         }
         if (args.sign_in.number === null || args.sign_in.code === null) {
-          flow.say("Please give your customer number, and the code that your app shows.");
-          return flow.wait("after_please_give_your_customer");
+          if (args.sign_in.number !== null) {
+            flow.say("Please give the code that your app shows.");
+          } else if (args.sign_in.code !== null) {
+            flow.say("Please give your customer number too.");
+          } else {
+            flow.say("Please give your customer number, and the code that your app shows.");
+          }
+          return flow.wait("after_user");
         }
         return flow.next("call_check_code");
       },
-      after_please_give_your_customer: (flow) => flow.next("ask"),
+      after_user: (flow) => flow.next("ask"),
       call_check_code: async (flow, { args }) => {
         await flow.run("check_code", { number: args.sign_in.number, code: args.sign_in.code });
         if (flow.succeeded("check_code")) {
@@ -338,7 +345,7 @@ const loans: Agent<Args> = {
     months: argType(refined(z.int(), { minimum: 6, maximum: 60 })),
   },
   prompt: prompt`Find out how many dollars the customer wants to borrow, and for how many months. Then call quote_loan, and give its figures.
-Never work out a figure yourself, or promise a loan. If they want to apply, call hand_over.
+You may compare quotes, but never work out a payment yourself, or promise a loan. If they want to apply, call hand_over.
 `,
   uses: ["quote_loan", "hand_over"],
 };
@@ -373,6 +380,8 @@ export const bank = defineChatbot({
     ],
     no_card_numbers: ["I cannot show a full card number in this chat."],
     sign_in: [
+      "Please give the code that your app shows.",
+      "Please give your customer number too.",
       "Please give your customer number, and the code that your app shows.",
       "That number and code do not go together.",
       "I cannot sign you in here.",
@@ -417,12 +426,13 @@ export const bank = defineChatbot({
   page: { title: "Bank assistant", color: "#14532d" },
   outlines: {
     sign_in: {
-      shape: "2023f4b6",
+      shape: "fec100c9",
       steps: [
-        "if 728451b6", "return", "end", "label ask", "if f1a874ea", "set", "end", "if 50d58442",
-        "bot Please give your customer number, and th", ["user", "after_please_give_your_customer"],
-        "next ask", "end", "call function check_code", "if 69f6c34c", "set", "return", "end", "set",
-        "bot That number and code do not go together.", ["next ask", "next_ask"],
+        "if 728451b6", "return", "end", "label ask", "if b8a72826", "set", "end", "if 50d58442", "if 2d15c374",
+        "bot Please give the code that your app shows", "elif 8c55a390",
+        "bot Please give your customer number too.", "else", "bot Please give your customer number, and th",
+        "end", ["user", "after_user"], "next ask", "end", "call function check_code", "if 69f6c34c", "set",
+        "return", "end", "set", "bot That number and code do not go together.", ["next ask", "next_ask"],
         "bot I cannot sign you in here.", "call function hand_over", "return"
       ],
     },

@@ -121,16 +121,13 @@ async function candidatesFor(turn: Turn, reader: Agent): Promise<Candidate[]> {
       ({ name }) => ensemble.members.includes(name),
     ),
   ]);
-  // A task that was open reads a message alike under every method. One that was chosen for it has had it routed.
+  // A task that was open glances under every method. One that was chosen for the message has had it routed.
   const glances = reader.kind === "ensemble" ? isMerging : turn.progress.chosen.size === 0;
+  // An LLM agent talks freely, so it sees no other agent's instructions.
+  const merges = isMerging && glances && reader.kind !== "llm";
   const candidates: Candidate[] = [];
   for (const member of new Set(members)) {
-    const isMerged =
-      isMerging &&
-      reader.kind === "ensemble" &&
-      member.kind === "llm" &&
-      !member.script &&
-      !isPaused(turn, member);
+    const isMerged = merges && member.kind === "llm" && !member.script && !isPaused(turn, member);
     candidates.push({
       member,
       passages: glances && member.kind === "kb" ? await retrieve(turn, member, "glance") : [],

@@ -90,6 +90,15 @@ describe.concurrent("a chatbot", () => {
     ]);
   });
 
+  test("has a flow's call write the reply of an LLM agent that the message turns to", async (context) => {
+    const advice = { agent: "adviser", status: "complete", bot: "Try green." };
+    const requests = await play(context, [
+      ["Tea", ["I will order it.", "Order tea?"], order("tea")],
+      ["Which is best?", ["Try green.", "Order tea?"], { status: "neither", requests: [advice] }],
+    ]);
+    expect(systemOf(requests[1])).toContain('"instructions": "Advise."');
+  });
+
   test("does not offer an agent to pause if it can list no other", async (context) => {
     const bot = await chatbot(context, { adviser: llm("Advise.") });
     const { requests } = await bot.talk(["Hi"], inOrder({ status: "running", bot: "Tea?" }));
