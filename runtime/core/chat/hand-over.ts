@@ -48,9 +48,10 @@ export async function handOver(turn: Turn, reason: string): Promise<boolean> {
   const held = turn.memory.handOver;
   if (held) {
     // The person gets it with the user's message.
-    const reasons = [...new Set([...held.reason.split("\n"), reason])].filter(Boolean);
+    const isNew = !held.reason.includes(reason);
+    const reasons = [...held.reason.split("\n"), ...(isNew ? [reason] : [])].filter(Boolean);
     turn.memory.handOver = { ...held, reason: reasons.slice(-MAX_REASONS).join("\n") };
-    turn.say(HAND_OVER_REPLIES.added);
+    turn.say(isNew ? HAND_OVER_REPLIES.added : HAND_OVER_REPLIES.waiting);
     return true;
   }
   const transcript = spokenLines(turn.memory.transcript);

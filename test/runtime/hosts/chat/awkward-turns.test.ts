@@ -56,10 +56,11 @@ describe.concurrent("a chatbot", () => {
 
   test("says in the model's words what is left to the person", async (context) => {
     const explanation = "The refund is for the colleague.";
-    await play(context, [
+    const requests = await play(context, [
       ["A human", [HAND_OVER_REPLIES.handedOver], { action: "person", explanation }],
       ["Do I get a refund?", [explanation], { action: "person", explanation }],
     ]);
+    expect(requests.map((each) => systemOf(each).includes(PROMPTS.explanation))).toEqual([false, true]);
   });
 
   test("explains why a finished request stands, and does not run it again", async (context) => {
@@ -82,12 +83,13 @@ describe.concurrent("a chatbot", () => {
   test("answers a question that comes with a cancellation", async (context) => {
     const asks = { agent: "adviser", status: "running", bot: "For what age?" };
     const stopped = "I have stopped, and ordered nothing.";
-    await play(context, [
+    const requests = await play(context, [
       ["Advise me", [asks.bot], asks],
       ["Stop. Did you order anything?", [stopped], { status: "quit", bot: stopped }],
       ["Advise me", [asks.bot], asks],
       ["Stop", [DEFAULT_REPLIES.cancelled], { status: "quit" }],
     ]);
+    expect(systemOf(requests[1])).toContain(PROMPTS.stops);
   });
 
   test("has a flow's call write the reply of an LLM agent that the message turns to", async (context) => {

@@ -53,11 +53,11 @@ describe.concurrent("a chatbot's operator", () => {
     expect(await server.say(pass, "Help")).toEqual([HAND_OVER_REPLIES.nobody]);
     status = 200;
     expect(await server.say(pass, "Please")).toEqual([HAND_OVER_REPLIES.handedOver]);
-    expect(await server.say(pass, "Anyone?")).toEqual([HAND_OVER_REPLIES.waiting]);
+    expect(await server.say(pass, "Anyone?")).toEqual([HAND_OVER_REPLIES.added]);
     const [listed] = (await server.operate("GET", "hand-overs")).body;
     expect(received.at(-1)).toMatchObject({
       conversation: listed.conversation,
-      reason: "Please",
+      reason: "Please\nAnyone?",
       message: "Anyone?",
     });
     expect(listed.transcript.map((line) => line.text)).toEqual([
@@ -66,7 +66,7 @@ describe.concurrent("a chatbot's operator", () => {
       "Please",
       HAND_OVER_REPLIES.handedOver,
       "Anyone?",
-      HAND_OVER_REPLIES.waiting,
+      HAND_OVER_REPLIES.added,
     ]);
 
     const path = `hand-overs/${listed.conversation}`;
@@ -82,7 +82,7 @@ describe.concurrent("a chatbot's operator", () => {
     ];
     expect(answers.map((answer) => answer.status)).toEqual([401, 401, 422, 204, 204, 204, 404]);
     expect((await server.lines(pass)).slice(-3)).toEqual([
-      `bot: ${HAND_OVER_REPLIES.waiting}`,
+      `bot: ${HAND_OVER_REPLIES.added}`,
       "person: Yes, I am here.",
       `bot: ${HAND_OVER_REPLIES.back}`,
     ]);
