@@ -86,8 +86,7 @@ export function completeHandOver(turn: Turn): void {
   const { memory } = turn;
   if (!memory.handOver) return;
   const replies = turn.replies.map((text): SpokenLine => ({ role: "bot", text }));
-  const { reason, transcript } = withLines(memory.handOver, replies);
-  memory.handOver = { reason, transcript: withoutSecrets(memory, transcript) };
+  memory.handOver = withoutSecrets(memory, withLines(memory.handOver, replies));
   if (turn.isTaskHandedOver) endHandedOverTask(turn);
 }
 
@@ -155,12 +154,12 @@ async function notify(
   isUpdate: boolean = false,
 ): Promise<boolean> {
   const { memory, shared } = turn;
-  const transcript = withoutSecrets(memory, held.transcript);
+  const { reason, transcript } = withoutSecrets(memory, held);
   const message = isUpdate ? (transcript.at(-1)?.text ?? null) : null;
   const notice = {
     conversation: shared.conversation,
     user: memory.user,
-    reason: held.reason,
+    reason,
     transcript,
     message,
   };

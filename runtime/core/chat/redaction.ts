@@ -1,7 +1,7 @@
 /** Takes values that the user gave, such as a sign-in code, out of what models and people are shown. */
 
 import type { Value } from "../values/value.js";
-import type { Line, Memory, SpokenLine } from "./memory.js";
+import type { HandOver, Line, Memory } from "./memory.js";
 import { leavesOf, mentionsOf } from "./mentions.js";
 import { PROMPTS } from "./prompts.js";
 
@@ -30,15 +30,15 @@ export function redactOldValue(memory: Memory, cell: string, message: string, is
     const redacted = redact(shownText(line));
     return redacted === shownText(line) ? line : { ...line, redacted };
   });
-  memory.handOver &&= { ...memory.handOver, transcript: mapTexts(memory.handOver.transcript, redact) };
+  memory.handOver &&= mapTexts(memory.handOver, redact);
 }
 
-/** The lines without the secrets that args still hold, such as a code that has not been checked yet. */
-export function withoutSecrets(memory: Memory, lines: readonly SpokenLine[]): readonly SpokenLine[] {
+/** A hand-over without the secrets that args still hold, such as a code that has not been checked yet. */
+export function withoutSecrets(memory: Memory, handOver: HandOver): HandOver {
   return [...memory.given]
     .filter(([cell]) => isSecret(cell))
     .map(([cell, message]) => redactor(memory, memory.args.get(cell) ?? null, message))
-    .reduce(mapTexts, lines);
+    .reduce(mapTexts, handOver);
 }
 
 export function shownText({ text, redacted }: Exclude<Line, { role: "tools" }>): string {
@@ -70,6 +70,9 @@ function redactor({ transcript }: Memory, value: Value, message: string): (text:
       : text.replace(mentions, PROMPTS.hidden);
 }
 
-function mapTexts(lines: readonly SpokenLine[], change: (text: string) => string): readonly SpokenLine[] {
-  return lines.map(({ role, text }) => ({ role, text: change(text) }));
+function mapTexts({ reason, transcript }: HandOver, change: (text: string) => string): HandOver {
+  return {
+    reason: change(reason),
+    transcript: transcript.map(({ role, text }) => ({ role, text: change(text) })),
+  };
 }

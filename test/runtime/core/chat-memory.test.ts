@@ -31,7 +31,8 @@ test.for([
   ["a.amount", "it is 4826"],
 ])("a person reads the value of %s as %j, while it is held and once it is replaced", ([cell, shown]) => {
   const memory = remembering(cell, "4826", ["it is 4826"]);
-  expect(texts(withoutSecrets(memory, spokenLines(memory.transcript)))).toEqual([shown]);
+  const read = withoutSecrets(memory, { reason: "it is 4826", transcript: spokenLines(memory.transcript) });
+  expect(read).toEqual({ reason: shown, transcript: [{ role: "user", text: shown }] });
   memory.noteSet(cell, "1111");
   expect(texts(spokenLines(memory.transcript))).toEqual([shown]);
 });
