@@ -35,13 +35,15 @@ export async function startProxy(upstream, folder) {
     return JSON.parse(readFileSync(file, "utf8")).reply;
   }
 
-  const server = createServer(async (incoming, response) => {
+  async function answer(incoming, response) {
     const request = await json(incoming);
     const reply = await replyTo(request);
     total.calls += 1;
     total.tokens += reply.usage.total_tokens;
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
-  });
+  }
+
+  const server = createServer((incoming, response) => void answer(incoming, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
 
   return {
