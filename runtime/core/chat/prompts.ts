@@ -84,6 +84,7 @@ export const PROMPTS = {
     "the user calls off the colleague, or what the colleague was to deal with. Going on with the chatbot is not that",
   amend:
     'the user wants to change a finished request that the chatbot has said it carried out, and no agent is for such changes. List no agent for it. "explanation" says that you cannot make this change here, what exactly was done or scheduled and still stands, and what the user can do. A new request would be in addition to the old one',
+  nobody: ". No person can be reached from this chat, so suggest none",
   explanation:
     '"explanation": empty unless the action asks for it. It is said to the user, so write it briefly, in their language, and repeat it in no other field. Use only facts shown here, and promise nothing.',
   goodbye: "the user says goodbye or wants nothing more from the chatbot at all",

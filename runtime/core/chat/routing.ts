@@ -272,7 +272,9 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
   const actions = {
     ...(owner && { exit: owner.exit?.when ?? PROMPTS.goodbye }),
     ...(isWaiting ? { person: PROMPTS.personAgain, withdraw: PROMPTS.withdraw } : { person: PROMPTS.person }),
-    ...(canAmend(turn) && { amend: PROMPTS.amend }),
+    ...(canAmend(turn) && {
+      amend: PROMPTS.amend + (turn.registry.definition.handOver ? "" : PROMPTS.nobody),
+    }),
     fallback:
       policy && "write" in policy
         ? `${PROMPTS.miss}. Then "reply" follows this policy: ${json(turn.scope.fill(policy.write))}`
