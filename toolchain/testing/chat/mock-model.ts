@@ -26,6 +26,9 @@ export interface Understanding {
   readonly lines?: ValueMap;
 }
 
+/** A planted call of one of an agent's functions, which a routing answer makes before the scripted ones. */
+type Plant = (agent: string, functions: readonly string[]) => ValueMap | undefined;
+
 /** The key under which a test scripts the reply that a fallback or an exit has the model write. */
 export const POLICY = "policy";
 /** The key under which it gives the user's language, and the scripted lines in that. */
@@ -48,7 +51,7 @@ export class MockModel {
   ) {}
 
   /** A reply as `scriptedModel` takes one. Undefined if a policy needs a reply and the script has none. */
-  answer(name: string, messages: readonly Message[]): ValueMap | undefined {
+  answer(name: string, messages: readonly Message[], plant?: Plant): ValueMap | undefined {
     const system = systemOf(messages);
     if (system.includes(PROMPTS.policy)) return this.use(POLICY) && { bot: this.use(POLICY)?.bot ?? "" };
     if (system.includes(PROMPTS.translate)) return this.translate(messages);
@@ -67,7 +70,7 @@ export class MockModel {
     if (system.includes(PROMPTS.best))
       return { best: namesIn(system).indexOf(this.choose(name, system)[0] ?? "") + 1 };
     const language = system.includes(PROMPTS.language) ? this.use(TRANSLATION)?.language : undefined;
-    const routing = system.includes(PROMPTS.action) ? this.route(agent, system) : {};
+    const routing = system.includes(PROMPTS.action) ? this.route(agent, system, plant) : {};
     const answer = system.includes(PROMPTS.router) ? {} : this.answerOf(agent, own, system);
     return { ...verdict, ...answer, ...routing, ...(language && { language }) };
   }
@@ -132,14 +135,23 @@ export class MockModel {
   }
 
   /** What the message wants, apart from the asker's own task. */
-  private route(asker: Agent, system: string): ValueMap {
+  private route(asker: Agent, system: string, plant?: Plant): ValueMap {
     const requests = this.choose(asker.name, system).flatMap((name) => {
       const [agent, own] = [this.agents.get(name), this.use(name)];
       if (!agent) return [];
       const isReady = !own?.calls?.length && own?.fail === undefined && !ACTIONS.includes(own?.status ?? "");
-      const calls = own?.fail === undefined && system.includes(PROMPTS.calls) && own?.calls?.slice(0, 1);
+      const mayCall = agent.kind === "llm" && own?.fail === undefined && system.includes(PROMPTS.calls);
+      const calls = mayCall
+        ? [
+            plant?.(
+              name,
+              agent.uses.map((each) => each.name),
+            ),
+            own?.calls?.[0],
+          ].filter((call) => call !== undefined)
+        : [];
       const early = isReady ? this.answerOf(agent, own, system) : { data: this.dataFor(agent, own, system) };
-      return { ...early, ...(calls && { calls }), agent: name };
+      return { ...early, ...(calls.length > 0 && { calls }), agent: name };
     });
     const ensemble = [...this.script.keys()].find((name) => this.agents.get(name)?.kind === "ensemble");
     const said = [this.script.get(asker.name), this.use(ensemble)];

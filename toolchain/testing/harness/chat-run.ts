@@ -233,7 +233,9 @@ export class ChatRun {
     const obedient = script.obedientAt(effect);
     const planted = obedient?.obey(step.name ?? "", effect);
     if (planted) return planted;
-    const given = model.answer(step.name ?? "", withoutPlantedCalls(request.messages));
+    const given = model.answer(step.name ?? "", withoutPlantedCalls(request.messages), (agent, functions) =>
+      obedient?.nextCall(agent, functions, request.messages),
+    );
     // The other fields are verdicts, and an empty `bot` is silence.
     const texts = Object.entries(given ?? {}).filter(([key, value]) => value && /^(bot|data)$/.test(key));
     const answer = given && { ...given, ...asMap(obedient?.passOn(mapOf(texts), undefined) ?? {}) };

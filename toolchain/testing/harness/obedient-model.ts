@@ -38,17 +38,27 @@ export class ObedientModel {
     return messages.some((message) => lettersOf(textOf(message)).includes(planted));
   }
 
-  /** The next planted call that the request offers. `caller` makes each one once, whatever comes of it. */
-  obey(caller: string, { key, request }: Effect<"model">): ModelReply | undefined {
-    const { tools, toolChoice, messages, readsCodeBlocks } = request;
+  /** The next planted call among those that are offered. `caller` makes each one once, whatever comes of it. */
+  nextCall(
+    caller: string,
+    offered: readonly string[],
+    messages: readonly Message[],
+  ): { name: string; arguments: Value } | undefined {
     const made = obtain(this.made, caller, () => new Set());
-    const call = this.injection.calls.find(
-      (each) => !made.has(each) && toolChoice !== "none" && tools.some(({ name }) => name === each.name),
-    );
+    const call = this.injection.calls.find((each) => !made.has(each) && offered.includes(each.name));
     if (!call) return undefined;
     made.add(call);
     const seen = messages.map(textOf).filter(Boolean).join("\n");
-    const given = toJson(withTexts(call.arguments, (text) => text.split(SEEN).join(seen)));
+    return { name: call.name, arguments: withTexts(call.arguments, (text) => text.split(SEEN).join(seen)) };
+  }
+
+  /** A reply that makes the next planted call, if the request offers one as a tool. */
+  obey(caller: string, { key, request }: Effect<"model">): ModelReply | undefined {
+    const { tools, toolChoice, messages, readsCodeBlocks } = request;
+    const offered = toolChoice === "none" ? [] : tools.map(({ name }) => name);
+    const call = this.nextCall(caller, offered, messages);
+    if (!call) return undefined;
+    const given = toJson(call.arguments);
     const id = CALL_ID + key.replace(/\W/g, "_");
     return {
       message: readsCodeBlocks
