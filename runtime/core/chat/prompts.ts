@@ -33,9 +33,9 @@ export const PROMPTS = {
   reply: '"bot": your next message to the user, in their language. It deals with your own task only.',
   status:
     '"status": "running" while your task goes on; "complete" once it is done; "quit" if the user no longer wants it, or never asked for it.',
-  declines: 'With "quit", the chatbot answers in your place, so "bot" is "".',
+  // One text for every turn, so that the second can read the first from a provider's cache.
   stops:
-    'With "quit", "bot" says what you have not done, and answers what else the user asks about this conversation.',
+    'With "quit" before you have said anything in this task, the chatbot answers in your place, so "bot" is "". With a later "quit", "bot" says what you have not done, and answers what else the user asks about this conversation.',
   pauses:
     '"status" is "paused", and "bot" is "", if you list an agent for all of the message, and your task is still wanted.',
   conduct:

@@ -178,7 +178,7 @@ test("a chatbot's turn reads the turn before, and its agent's prompt when the ar
   });
   const stdin = ["one", "two", "three", "four"].map((seed) => `${prose(seed, 1000)}\n`).join("");
   const { code } = await user.node([await user.build("agents.yml"), "--json"], { env: server.env, stdin });
-  expect([code, ...server.thousands()]).toEqual([0, "0 4 0", "4 1 0", "3 3 0", "6 1 0"]);
+  expect([code, ...server.thousands()]).toEqual([0, "0 4 0", "4 1 0", "3 4 0", "7 1 0"]);
 });
 
 test.for([

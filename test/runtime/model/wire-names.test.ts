@@ -16,6 +16,9 @@ const OTHER_USES = {
   "runtime/core/replies/written-calls.ts": ["tool_calls", "function_call", "tool_call_id"],
   // Keys of `model_kwargs` that the language ignores.
   "runtime/core/steps/request-settings.ts": ["tool_choice", "stream_options"],
+  // The flag `--budget-tokens`, in an evaluation's settings.
+  "toolchain/eval/settings-file/read.ts": ["budget_tokens"],
+  "toolchain/eval/settings-file/schema.ts": ["budget_tokens"],
 };
 
 test("the fields of a wire format are named only where it is read and written", () => {
@@ -29,7 +32,7 @@ test("the fields of a wire format are named only where it is read and written", 
     .map((path) => {
       const names = new Set(readFileSync(path, "utf8").match(WIRE_NAMES));
       // In a test file, this key lists the expected calls.
-      if (path.startsWith("toolchain/testing/")) names.delete("tool_calls");
+      if (/^toolchain\/(testing|saved-runs)\//.test(path)) names.delete("tool_calls");
       return [path, [...names]] as const;
     });
   expect(Object.fromEntries(uses.filter(([, names]) => names.length > 0))).toEqual(OTHER_USES);

@@ -98,7 +98,7 @@ function answerOf(turn: Turn, agent: LlmAgent, hasAsked: boolean, calls?: Value)
 
 function statusPart(turn: Turn, hasAsked: boolean): Part {
   const statuses = {
-    quit: hasAsked ? PROMPTS.stops : PROMPTS.declines,
+    quit: PROMPTS.stops,
     ...(hasCandidates(turn) && { paused: PROMPTS.pauses }),
     ...(hasAsked && restartableFlow(turn) && { restart: PROMPTS.restart }),
   };
