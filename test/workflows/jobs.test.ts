@@ -8,7 +8,7 @@ import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { deployment } from "../runtime/hosts/server/support.js";
-import { listenOn } from "../support/listen.js";
+import { listen } from "../support/listen.js";
 import { readPage } from "../support/manual.js";
 import { lastText } from "../support/model-server.js";
 import { execute, needs, ROOT, SPEXC } from "../support/processes.js";
@@ -91,7 +91,8 @@ test("fix.yaml edits a real repository until its tests pass", async (context) =>
 
 test("an order starts from a webhook, and is shipped after a deploy by the program that it began on", async (context) => {
   const calls = [];
-  const shop = await listenOn(
+  const shop = await listen(
+    context,
     createServer((request, response) => {
       void json(request).then((body) => {
         calls.push({ path: request.url, token: request.headers.authorization, body });
@@ -99,16 +100,15 @@ test("an order starts from a webhook, and is shipped after a deploy by the progr
       });
     }),
   );
-  context.onTestFinished(shop.close);
   const secret = `whsec_${btoa("a secret for the order webhook")}`;
   const env = {
-    SHOP_URL: `http://127.0.0.1:${shop.port}/v1`,
+    SHOP_URL: `http://${shop}/v1`,
     SHOP_TOKEN: "shop-token",
     ORDER_HOOK_SECRET: secret,
   };
   const source = readPage("workflows/orders/orders.yaml");
   const site = await deployment(context, { "orders.yaml": source }, env);
-  const start = () => site.start(["--allow-host", `127.0.0.1:${shop.port}`]);
+  const start = () => site.start(["--allow-host", shop]);
 
   const first = await start();
   const [body, now] = [JSON.stringify({ id: "100", sku: "tent", count: 2 }), new Date()];

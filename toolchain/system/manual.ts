@@ -1,10 +1,8 @@
 /** Reads the manual that is installed with spexc. */
 
 import { cpSync, readFileSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-
-const PACKAGE = dirname(createRequire(import.meta.url).resolve("spexc/package.json"));
+import { join } from "node:path";
+import { PACKAGE } from "./package.js";
 
 /** A heading and all up to the next one. A code fence is passed over whole, since a comment in it starts as a heading does. */
 const SECTION = /^#+ (.*)\n(?:```[^]*?^```\n|(?!#+ ).*\n)*/gm;

@@ -12,6 +12,7 @@ import { FAMILIES } from "../../../runtime/tools/families.js";
 import type * as runtimeTools from "../../../runtime/tools/index.js";
 import { findLean, HOW_TO_GET_LEAN } from "../../system/lean/find.js";
 import { scratchFolder } from "../../system/scratch.js";
+import { PACKAGE } from "../../system/package.js";
 
 const require = createRequire(import.meta.url);
 
@@ -53,7 +54,7 @@ async function dockerFindings(env: Env): Promise<Finding[]> {
   const docker = connectEngine(env).then((connection) => connection.docker);
   const engine = await probe("Docker", async () => `version ${(await (await docker).version()).Version}`);
   if (!engine.isReady) return [engine];
-  const source = join(require.resolve("spexc/package.json"), "../dist/runtime/sandbox");
+  const source = join(PACKAGE, "dist/runtime/sandbox");
   const advice = `without it, Docker has Python but no browser (docker build -t ${OWN_IMAGE} "${source}")`;
   const findImage = async (): Promise<string> => ((await hasImage(await docker, OWN_IMAGE)) ? OWN_IMAGE : "");
   return [engine, await probe("Docker image", findImage, advice)];

@@ -12,15 +12,15 @@ import {
   rmSync,
   statSync,
 } from "node:fs";
-import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { LeanError } from "../../verify/lean.js";
 import { write } from "../files.js";
 import type { Toolchain } from "./find.js";
+import { PACKAGE } from "../package.js";
 
-const SOURCES = join(createRequire(import.meta.url).resolve("spexc/package.json"), "../verifier");
+const SOURCES = join(PACKAGE, "verifier");
 
 /** The folder of the built library. It is built once for each version of its sources and of Lean. */
 export async function builtLibrary({ lean, lake }: Toolchain, onBuild: () => void): Promise<string> {
